@@ -1,0 +1,1 @@
+"""Text, file formats, ingest, the two stores and the local servers."""

@@ -1,0 +1,1 @@
+"""File formats: each is a small lazy iterator of plain records."""

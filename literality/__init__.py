@@ -1,0 +1,1 @@
+"""How literally is this phrase meant, here?"""

@@ -1,0 +1,1 @@
+"""The methods, their evidence and their evaluation."""
