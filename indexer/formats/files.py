@@ -1,0 +1,100 @@
+"""Finding files, and opening them whether compressed or not."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, NoReturn
+
+from xopen import xopen
+
+from indexer.errors import InputError
+
+_COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
+_BUFFER_BYTES = 1 << 18
+
+
+def list_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The files named, and those under the folders named, each once. Hidden ones must be named."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        found = sorted(_visible_files(path)) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"The folder {path} holds no files (hidden ones are passed over).")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def _visible_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths = (Path(parent, name) for name in names if not name.startswith("."))
+        yield from (path for path in paths if path.is_file())
+
+
+def _refuse_unreadable(error: OSError) -> NoReturn:
+    raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check the path.") from error
+
+
+def extension(path: Path) -> str:
+    """The extension that names the format: "jsonl" for `news.JSONL.gz`, and none for `glove.300d`."""
+    suffix = _uncompressed(path).suffix[1:]
+    return suffix.lower() if suffix.isalpha() else ""
+
+
+def stem(path: Path) -> str:
+    """The file's name less its compression and format extensions."""
+    return _uncompressed(path).stem if extension(path) else _uncompressed(path).name
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path
+
+
+@contextmanager
+def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) -> Iterator[io.BufferedReader]:
+    """The file's bytes, decompressed. `on_progress` gets the bytes on disk read since its last call."""
+    try:
+        disk = path.open("rb")
+    except OSError as error:
+        _refuse_unreadable(error)
+    with disk:
+        if path != _uncompressed(path) and not disk.peek(1):
+            raise _damaged(path, "it is empty")
+        with xopen(disk, "rb", threads=0) as content:
+            yield io.BufferedReader(_CheckedStream(path, disk, content, on_progress), _BUFFER_BYTES)
+
+
+def _damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path} is truncated or corrupt ({cause}). Download or copy it again.")
+
+
+class _CheckedStream(io.RawIOBase):
+    """Reports damage and progress at the read itself, which may be far from where the file was opened."""
+
+    def __init__(
+        self, path: Path, disk: BinaryIO, content: Any, on_progress: Callable[[int], None] | None
+    ) -> None:
+        self._path, self._disk, self._content = path, disk, content
+        self._on_progress = on_progress if disk.seekable() else None
+        self._reported = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count: int = self._content.readinto(buffer)
+        except Exception as error:  # Each decompressor has exception classes of its own.
+            raise _damaged(self._path, error) from error
+        # bz2 and xz take a damaged later stream for trailing rubbish, and stop there in silence.
+        if count == 0 and self._disk.read(1):
+            raise _damaged(self._path, "its last part cannot be decompressed")
+        if self._on_progress:
+            position = self._disk.tell()
+            self._on_progress(position - self._reported)
+            self._reported = position
+        return count

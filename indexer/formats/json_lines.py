@@ -1,0 +1,57 @@
+"""JSON Lines: one object a line."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import orjson
+
+from indexer.formats.records import Skipped, storable
+from indexer.formats.source import Source
+
+MAX_LINE_CHARACTERS = 100_000_000
+REPAIR = "JSON Lines has one object a line; `jq -c '.[]'` makes that from a JSON array."
+
+
+def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
+    """Each line's number and object. Blank lines are passed over."""
+    lines = source.lines(MAX_LINE_CHARACTERS)
+    for number, line in enumerate(lines, 1):
+        if len(line) == MAX_LINE_CHARACTERS and line[-1] != "\n":
+            next((rest for rest in lines if rest[-1] == "\n"), None)
+            yield Skipped(number, f"it is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        elif not line.isspace():
+            try:
+                yield number, parse_object(line)
+            except ValueError as error:
+                yield Skipped(number, str(error))
+
+
+def parse_object(line: str) -> dict[str, Any]:
+    """The object on a line, free of lone surrogates, or a ValueError that says what is wrong."""
+    try:
+        value = orjson.loads(line)
+    except orjson.JSONDecodeError as error:
+        # Python's own json writes NaN and half emoji, which strict parsers refuse. `cat` leaves BOMs.
+        try:
+            value = storable(json.loads(line.removeprefix("\ufeff"), strict=False))
+        except (ValueError, RecursionError):
+            raise ValueError(f"it is not valid JSON ({error.msg})") from None
+    if not isinstance(value, dict):
+        raise ValueError("it is not a JSON object")
+    return value
+
+
+def find_key(record: dict[str, Any], names: Iterable[str]) -> str | None:
+    """The record's key for the first of `names` that it has, in any letter case."""
+    for name in names:
+        if name in record:
+            return name
+        for key in record:
+            if key.strip().lower() == name.lower():
+                return key
+    return None
+
+
+def list_keys(record: dict[str, Any]) -> str:
+    return str(storable(", ".join(record)[:300])) or "none"

@@ -1,0 +1,1 @@
+"""The text, WordNet and word vectors that are installed on first need."""
