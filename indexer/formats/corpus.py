@@ -9,7 +9,7 @@ from indexer.errors import InputError
 from indexer.formats import json_corpus, json_lines, plain_text
 from indexer.formats.files import extension
 from indexer.formats.records import Document, Skipped
-from indexer.formats.source import Source, open_source
+from indexer.formats.source import Source, is_binary, open_source
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +23,8 @@ class Format:
 
 # The first row that fits wins. Formats with no reader are listed so that they are never indexed as prose.
 FORMATS = (
-    Format("JSON Lines", ("jsonl", "ndjson"), r'\{[ \t]*"', json_corpus.read_documents),
-    Format("a JSON document", ("json",), r'[\[{][\s\[{]*"[^"\n]*"\s*[:,\]]', repair=json_lines.REPAIR),
+    Format("JSON Lines", ("jsonl", "ndjson"), json_lines.OPENING, json_corpus.read_documents),
+    Format("a JSON document", ("json",), json_lines.DOCUMENT_OPENING, repair=json_lines.REPAIR),
     Format("CSV", ("csv",), None),
     Format("TSV", ("tsv",), None),
     Format("Parquet", ("parquet",), r"PAR1"),
@@ -39,7 +39,6 @@ FORMATS = (
     Format("an archive", ("zip", "tar", "tgz"), r"PK\x03\x04", repair="Unpack it and ingest the folder."),
 )
 
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
 def read_corpus(
@@ -61,8 +60,7 @@ def _reader(source: Source) -> Callable[[Source], Iterator[Document | Skipped]]:
             if known.read is None:
                 raise InputError(f"{source.path} is {known.name}, which cannot be ingested. {known.repair}")
             return known.read
-    # Text may hold a stray NUL or two. In binary data, a tenth of the bytes are control characters.
-    if len(_CONTROL_CHARACTER.findall(head)) > max(4, len(head) // 50):
+    if is_binary(head):
         raise InputError(
             f"{source.path} is binary, not text. Convert it to plain text or JSON Lines; "
             "if it is UTF-16 text, pass --encoding utf-16."

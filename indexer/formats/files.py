@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,9 +57,12 @@ def _uncompressed(path: Path) -> Path:
 
 @contextmanager
 def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) -> Iterator[io.BufferedReader]:
-    """The file's bytes, decompressed. `on_progress` gets the bytes on disk read since its last call."""
+    """The decompressed bytes of a file or, for "-", of standard input.
+
+    `on_progress` gets the count of bytes on disk read since its last call.
+    """
     try:
-        disk = path.open("rb")
+        disk = io.BufferedReader(sys.stdin.buffer) if str(path) == "-" else path.open("rb")  # type: ignore[type-var]
     except OSError as error:
         _refuse_unreadable(error)
     with disk:

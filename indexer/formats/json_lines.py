@@ -9,32 +9,37 @@ import orjson
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source
 
-MAX_LINE_CHARACTERS = 100_000_000
+MAX_LINE_BYTES = 100_000_000
+OPENING = r'\{[ \t]*"'
+DOCUMENT_OPENING = r'[\[{][\s\[{]*"[^"\n]*"\s*[:,\]]'  # an array, or an indented object
 REPAIR = "JSON Lines has one object a line; `jq -c '.[]'` makes that from a JSON array."
 
 
 def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
     """Each line's number and object. Blank lines are passed over."""
-    lines = source.lines(MAX_LINE_CHARACTERS)
+    lines = source.utf8_lines(MAX_LINE_BYTES)
     for number, line in enumerate(lines, 1):
-        if len(line) == MAX_LINE_CHARACTERS and line[-1] != "\n":
-            next((rest for rest in lines if rest[-1] == "\n"), None)
-            yield Skipped(number, f"it is over the limit of {MAX_LINE_CHARACTERS:,} characters")
+        if len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
+            next((rest for rest in lines if rest.endswith(b"\n")), None)
+            yield Skipped(number, f"it is over the limit of {MAX_LINE_BYTES:,} bytes")
         elif not line.isspace():
             try:
                 yield number, parse_object(line)
+            except UnicodeError as error:
+                raise source.undecodable(error) from error
             except ValueError as error:
                 yield Skipped(number, str(error))
 
 
-def parse_object(line: str) -> dict[str, Any]:
+def parse_object(line: bytes) -> dict[str, Any]:
     """The object on a line, free of lone surrogates, or a ValueError that says what is wrong."""
     try:
         value = orjson.loads(line)
     except orjson.JSONDecodeError as error:
-        # Python's own json writes NaN and half emoji, which strict parsers refuse. `cat` leaves BOMs.
+        # Python's own json writes NaN and half emoji, which strict parsers refuse.
+        text = line.decode("utf-8-sig")
         try:
-            value = storable(json.loads(line.removeprefix("\ufeff"), strict=False))
+            value = storable(json.loads(text, strict=False))
         except (ValueError, RecursionError):
             raise ValueError(f"it is not valid JSON ({error.msg})") from None
     if not isinstance(value, dict):

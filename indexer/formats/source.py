@@ -1,6 +1,7 @@
 """An open file, with the user's choices about how to read it as text."""
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from indexer.errors import InputError
 from indexer.formats.files import open_binary
 
 _HEAD_BYTES = 8192
+_UTF8 = "utf-8-sig"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +32,25 @@ class Source:
             try:
                 yield from iter(partial(text.readline, limit), "")
             except UnicodeError as error:
-                raise InputError(
-                    f"{self.path} does not decode as {self.encoding.removesuffix('-sig')} ({error}). "
-                    "Name its encoding, as in --encoding cp1252 or --encoding utf-16."
-                ) from error
+                raise self.undecodable(error) from error
+
+    def utf8_lines(self, limit: int) -> Iterator[bytes]:
+        """As `lines`, for parsers that read and check UTF-8 themselves, which is a third faster."""
+        if self.encoding == _UTF8 and "\r" not in self.head():
+            return iter(partial(self.stream.readline, limit), b"")
+        return (line.encode() for line in self.lines(limit))
+
+    def undecodable(self, error: UnicodeError) -> InputError:
+        return InputError(
+            f"{self.path} does not decode as {self.encoding.removesuffix('-sig')} ({error}). "
+            "Name its encoding, as in --encoding cp1252 or --encoding utf-16."
+        )
+
+
+def is_binary(text: str) -> bool:
+    """Text may hold a stray NUL or two. In binary data, a tenth of the bytes are control characters."""
+    head = text[:_HEAD_BYTES]
+    return len(re.findall(r"[\x00-\x08\x0e-\x1a]", head)) > max(4, len(head) // 50)
 
 
 @contextmanager
@@ -48,6 +65,6 @@ def open_source(
     except LookupError:
         raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or latin-1.") from None
     if encoding is None or encoding.lower() in {"utf-8", "utf8", "utf_8"}:
-        encoding = "utf-8-sig"
+        encoding = _UTF8
     with open_binary(path, on_progress) as stream:
         yield Source(path, stream, encoding, text_field)

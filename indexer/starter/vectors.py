@@ -37,7 +37,7 @@ def default_vectors(folder: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
     """One vector for each case-folded word, the most frequent first."""
     vocabulary = build_once(folder / NAME, _install)
     matrix = np.asarray(np.load(vocabulary / "vectors", mmap_mode="r"))
-    for word, row in _folded(_rows(vocabulary)):
+    for word, row in _folded(_rows(vocabulary)).items():
         yield word, matrix[row]
 
 
@@ -55,7 +55,7 @@ def _install(target: Path) -> None:
 
 
 def _rows(vocabulary: Path) -> dict[str, int]:
-    """Each word, as written, with its row of the matrix."""
+    """Each word, as written, with its row. The keys are in order of frequency; the rows are not."""
     import msgpack
 
     rows = msgpack.unpackb((vocabulary / "key2row").read_bytes(), strict_map_key=False)
@@ -64,13 +64,13 @@ def _rows(vocabulary: Path) -> dict[str, int]:
     return {words[key]: row for key, row in rows.items() if key in words}
 
 
-def _folded(rows: dict[str, int]) -> list[tuple[str, int]]:
-    """Each case-folded word with its lower-case form's row, or else its commonest form's, in row order."""
+def _folded(rows: dict[str, int]) -> dict[str, int]:
+    """Each case-folded word with its lower-case form's row, or else its commonest form's."""
     chosen: dict[str, int] = {}
-    for word in sorted(rows, key=lambda word: (word != word.casefold(), rows[word])):
+    for word, row in rows.items():
         if any(map(str.isalnum, word)):
-            chosen.setdefault(word.casefold(), rows[word])
-    return sorted(chosen.items(), key=lambda entry: entry[1])
+            chosen.setdefault(word.casefold(), rows.get(word.casefold(), row))
+    return chosen
 
 
 def _murmur_hash_64a(data: bytes) -> int:

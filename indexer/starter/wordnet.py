@@ -1,5 +1,6 @@
 """WordNet 3.0, read through NLTK into plain records."""
 
+import re
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from typing import Any
 
 from indexer.starter.nltk_data import nltk_corpora
 
+# The counts file, unlike NLTK, keeps an adjective's position marker in its sense key.
+_MARKER = re.compile(r"\((a|p|ip)\)")
 _EXCEPTION_FILES = {"n": "noun.exc", "v": "verb.exc", "a": "adj.exc", "r": "adv.exc"}
 
 
@@ -29,7 +32,7 @@ class WordNet:
 def read_wordnet(folder: Path) -> WordNet:
     root = (nltk_corpora(folder) / "wordnet").resolve()
     # Lemma.count() searches this file anew for every lemma.
-    counts = {key: int(count) for key, _, count in _table(root / "cntlist.rev")}
+    counts = {_MARKER.sub("", key): int(count) for key, _, count in _table(root / "cntlist.rev")}
     exceptions = [
         (pos, form.replace("_", " "), lemma.replace("_", " "))
         for pos, name in _EXCEPTION_FILES.items()
