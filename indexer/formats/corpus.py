@@ -40,7 +40,6 @@ FORMATS = (
 )
 
 
-
 def read_corpus(
     path: Path,
     *,

@@ -1,0 +1,108 @@
+"""Writing rows to a file that is whole or absent."""
+
+import csv
+import io
+import math
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+from xopen import xopen
+
+from indexer.errors import InputError
+from indexer.formats.delimited import guard, spans_rows
+from indexer.formats.files import extension
+
+Rows = Iterable[Mapping[str, Any]]
+
+_XLSX_ROWS = 1_048_576
+_XLSX_CELL_CHARACTERS = 32_767
+
+
+def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Rows) -> None:
+    """Write in the format that the extension names. A bad path fails before `rows` is consumed."""
+    path = Path(path)
+    write = _WRITERS.get(extension(path))
+    if write is None:
+        raise InputError(f"Cannot tell which format to write to {path}. End it in .{', .'.join(_WRITERS)}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    # It keeps the extensions, from which xopen picks the compression.
+    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        file = xopen(temporary, "wb", threads=0)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder {path.parent}.") from error
+    try:
+        with file:
+            write(file, columns, rows)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _json(value: Any) -> bytes:
+    return orjson.dumps(value, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
+
+
+def _cell_rows(columns: Sequence[str], rows: Rows) -> Iterable[Sequence[Any]]:
+    """The header, then each row's values as a cell can hold them."""
+    return chain([columns], ([_cell(row.get(column)) for column in columns] for row in rows))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, list | tuple | dict):
+        return _json(value).decode()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _write_json_lines(file: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
+    for row in rows:
+        file.write(_json({column: row.get(column) for column in columns}) + b"\n")
+
+
+def _write_delimited(delimiter: str, file: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
+    def text(value: str) -> str:
+        value = value.replace("\r\n", "\n").replace("\r", "\n")
+        return guard(value.replace("\t", " ") if delimiter == "\t" and spans_rows(value) else value)
+
+    with io.TextIOWrapper(file, "utf-8", newline="") as stream:
+        writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+        for cells in _cell_rows(columns, rows):
+            writer.writerow(text(cell) if isinstance(cell, str) else cell for cell in cells)
+
+
+def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    def text(value: str) -> Any:
+        if len(value) > _XLSX_CELL_CHARACTERS:
+            raise InputError(f"An xlsx cell holds {_XLSX_CELL_CHARACTERS:,} characters. Write CSV instead.")
+        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        cell.data_type = "s"  # Else "=SUM(A1)" is saved as a formula.
+        return cell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    try:
+        for number, cells in enumerate(_cell_rows(columns, rows), 1):
+            if number > _XLSX_ROWS:
+                raise InputError(f"An xlsx sheet holds {_XLSX_ROWS:,} rows. Write CSV instead.")
+            sheet.append([text(cell) if isinstance(cell, str) else cell for cell in cells])
+    finally:
+        sheet.close()
+    book.save(file)
+
+
+_WRITERS: dict[str, Callable[[IO[bytes], Sequence[str], Rows], None]] = {
+    "csv": partial(_write_delimited, ","),
+    "tsv": partial(_write_delimited, "\t"),
+    "jsonl": _write_json_lines,
+    "xlsx": _write_xlsx,
+}
