@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO, NoReturn, cast
 
 from xopen import xopen
 
@@ -62,7 +62,7 @@ def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) ->
     `on_progress` gets the count of bytes on disk read since its last call.
     """
     try:
-        disk = io.BufferedReader(sys.stdin.buffer) if str(path) == "-" else path.open("rb")  # type: ignore[type-var]
+        disk = io.BufferedReader(cast(Any, sys.stdin.buffer)) if str(path) == "-" else path.open("rb")
     except OSError as error:
         _refuse_unreadable(error)
     with disk:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,7 @@ def read_phrase_file(
                 f"{where}: the rating {cells[ratings]!r} is not a number. "
                 "Correct or remove the row, or name another column with --rating-column."
             )
-        rows.append(PhraseRow(line, cells, phrase, scenario or None, rating))
+        rows.append(PhraseRow(line, cells, " ".join(phrase.split()), scenario or None, rating))
     return PhraseFile(table.columns, rows)
 
 
@@ -96,7 +97,7 @@ def _text(cells: dict[str, Any], column: str | None, where: str) -> str:
 def _number(value: Any) -> float | None:
     # No rating scale runs into the thousands, so a comma is a decimal comma.
     try:
-        number = float(str(value).replace(",", ".").replace("−", "-"))
+        number = float(unicodedata.normalize("NFKC", str(value)).replace(",", ".").replace("−", "-"))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

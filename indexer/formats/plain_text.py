@@ -33,9 +33,9 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
                 yield "\n" if after_blank or whole_paragraphs else " "
             yield text
             previous_length, after_blank = len(text), False
-        else:
+        elif ends_line:
             after_blank = True
-        mid_line = not ends_line
+        mid_line = not ends_line and bool(text)
 
 
 def _chunks(pieces: Iterable[str]) -> Iterator[str]:

@@ -47,14 +47,14 @@ class Skipped:
     reason: str
 
 
-def without_surrogates(text: str) -> str:
+def _without_surrogates(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def storable(value: Any) -> Any:
     """A JSON value without what Postgres refuses: NULs, lone surrogates, NaN and infinity."""
     if isinstance(value, str):
-        return (value if value.isascii() else without_surrogates(value)).replace("\0", "\ufffd")
+        return (value if value.isascii() else _without_surrogates(value)).replace("\0", " ")
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, list):

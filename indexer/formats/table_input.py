@@ -16,6 +16,8 @@ from indexer.formats.source import is_binary
 
 MAX_BYTES = 200_000_000
 _HEADER_SEARCH_ROWS = 50
+_TITLE_ROWS = 3
+_CODE_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.MULTILINE)  # around a table pasted from Markdown
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
 
 Grid = Sequence[tuple[int, Sequence[Any]]]  # each row's line and cells
@@ -36,7 +38,7 @@ def read_table(path: Path, key_column: str) -> Table:
     if data.startswith(b"PK\x03\x04"):
         sheets = [_filled(sheet) for sheet in _sheets(data, path)]
         return _headed(sheets, key_column, path) or _bare_list(max(sheets, key=bool), path)
-    text = _decode(data, path)
+    text = _CODE_FENCE.sub("", _decode(data, path))
     if extension(path) in ("jsonl", "ndjson") or re.match(rf"\s*{json_lines.OPENING}", text):
         return _json_table(text, path)
     if re.match(rf"\s*{json_lines.DOCUMENT_OPENING}", text):
@@ -135,8 +137,10 @@ def _find_header(grid: Grid, key_column: str) -> tuple[int, int]:
         for index, (_, cells) in enumerate(grid[:_HEADER_SEARCH_ROWS])
         if any(same_name(name, key_column) for name in _column_names(cells))
     ]
-    # A row of one cell may be a title, "Phrases", above the true header.
-    return next((row for row in named if row[0] > 1), named[0] if named else (0, 0))
+    # A row of one cell may be a title, "Phrases", above the true header; far down, it is a list's entry.
+    wide = [(width, index) for width, index in named if width > 1]
+    near_top = [(width, index) for width, index in named if index <= _TITLE_ROWS]
+    return (wide or near_top or [(0, 0)])[0]
 
 
 def _column_names(cells: Sequence[Any]) -> list[str]:
@@ -169,7 +173,7 @@ def _table(header: Sequence[Any], body: Grid, path: Path) -> Table:
                 f"{path}, line {line}: {len(cells)} cells under a header of {len(names)}. "
                 "Put double quotes around a cell that holds the separator, or name the extra column."
             )
-        if cells != header:  # Files that were joined repeat it.
+        if cells != header or len(header) == 1:  # Files that were joined repeat their header.
             rows.append((line, dict.fromkeys(names, "") | dict(zip(names, cells, strict=False))))
     columns = [
         name

@@ -1,5 +1,6 @@
 """WordNet 3.0, read through NLTK into plain records."""
 
+import io
 import re
 import warnings
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ def _reader(root: Path) -> Any:
     from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
     class EnglishReader(WordNetCorpusReader):  # type: ignore[misc]
+        def open(self, file: str) -> io.StringIO:
+            """NLTK's own streams are slow to read by line. The files are ASCII, so offsets still hold."""
+            with super().open(file) as stream:
+                return io.StringIO(stream.read())
+
         def map_wn(self, version: str = "wordnet") -> None:
             """Only other languages need this map, and making it needs a WordNet from `nltk.download`."""
 
