@@ -19,6 +19,8 @@ WordVector = tuple[str, NDArray[np.float32]]
 
 _HEADER = re.compile(rb"(\d+)[ \t]+([1-9]\d{0,4})[ \t]*\r?\n")
 _NUMBER = re.compile(rb"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# A word may hold spaces, so it runs up to the first number after it.
+_TEXT_ROW = re.compile(rb"\s*+(?P<word>\S++(?:\s++\S++)*?)\s++(?P<values>%s(?!\S).*)" % _NUMBER.pattern)
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _MAX_LINE_BYTES = 1 << 20
 _REPAIR = "Vectors are read from GloVe, word2vec (text or binary) and fastText .vec files."
@@ -70,17 +72,16 @@ def _text_rows(
 
 
 def _text_row(number: int, line: bytes, dimensions: int) -> WordVector | Skipped:
-    # From the right, since a word may hold spaces. If it then ends in a number, the row was too long.
-    word, *values = line.rsplit(None, dimensions)
-    parts = word.split()
-    if len(values) < dimensions or (len(parts) > 1 and _NUMBER.fullmatch(parts[-1])):
-        return Skipped(number, f"it is not a word and {dimensions} numbers")
+    row = _TEXT_ROW.match(line)
+    if not row:
+        return Skipped(number, "it holds no numbers")
     try:
-        with np.errstate(over="ignore"):
-            vector = np.fromiter(map(float, values), np.float32, dimensions)
+        vector = np.loadtxt([row["values"]], np.float32, comments=None, ndmin=1)
     except ValueError:
         return Skipped(number, "a value is not a number")
-    return _word_vector(number, word, vector)
+    if vector.shape != (dimensions,):
+        return Skipped(number, f"it is not a word and {dimensions} numbers")
+    return _word_vector(number, row["word"], vector)
 
 
 def _binary_rows(
