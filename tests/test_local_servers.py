@@ -172,10 +172,21 @@ def test_status_and_down_create_nothing(other_home: Path) -> None:
     assert not other_home.exists()
 
 
-def test_unusable_home_is_explained(tmp_path: Path) -> None:
+@pytest.mark.parametrize("name", ["file", "a:b", "long" * 60], ids=["file", "colon", "too long"])
+def test_unusable_home_is_explained(tmp_path: Path, name: str) -> None:
     (tmp_path / "file").touch()
-    with pytest.raises(StoreError, match="LITERALITY_HOME"):
-        local.up(tmp_path / "file")
+    with pytest.raises(StoreError, match="Set LITERALITY_HOME"):
+        local.up(tmp_path / name)
+
+
+@slow
+def test_install_without_a_network_is_explained(other_home: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    with socket.socket() as deaf_proxy:
+        deaf_proxy.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{deaf_proxy.getsockname()[1]}")
+        with pytest.raises(StoreError, match=r"(?s)Cannot install postgres.*Check the network"):
+            local.postgres(other_home)
+    assert state(other_home, "postgres").version is None
 
 
 def test_racing_commands_install_and_start_each_server_once(first_start: str) -> None:

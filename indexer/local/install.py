@@ -1,6 +1,7 @@
 """Installing a server's programs. An install counts only once its receipt is written."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,9 @@ from pathlib import Path
 from indexer.errors import StoreError
 from indexer.local.server import Server
 from indexer.progress import say
+
+# conda's packages leave this much room for their path inside each binary.
+LONGEST_PREFIX = 255
 
 
 def installed_version(server: Server) -> str | None:
@@ -21,6 +25,12 @@ def installed_version(server: Server) -> str | None:
 
 def install(server: Server, lock: int) -> None:
     software = server.software
+    # Java reads a colon as the end of its own path.
+    if ":" in str(server.programs) or len(os.fsencode(server.programs)) > LONGEST_PREFIX:
+        raise StoreError(
+            f"The servers cannot run from {server.programs}: their path must have no colon and at most "
+            f"{LONGEST_PREFIX} bytes. Set LITERALITY_HOME to another folder."
+        )
     say(f"Installing {software.name} from conda-forge into {server.programs} (first use only).")
     shutil.rmtree(server.programs, ignore_errors=True)
     # Kept after a failure, so that the next try fetches only what is missing.
