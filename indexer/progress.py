@@ -1,7 +1,10 @@
 """News of slow work. It goes to standard error, so that results can be piped."""
 
 import sys
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+Row = TypeVar("Row")
 
 
 def say(message: str) -> None:
@@ -13,3 +16,10 @@ def progress_bar(description: str, *, total: int | None, unit: str) -> Any:
     from tqdm import tqdm
 
     return tqdm(desc=description, total=total, unit=unit, unit_scale=True, disable=None, delay=1, leave=False)
+
+
+def with_progress(rows: Iterable[Row], description: str, *, total: int) -> Iterator[Row]:
+    with progress_bar(description, total=total, unit=" rows") as bar:
+        for row in rows:
+            bar.update()
+            yield row

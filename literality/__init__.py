@@ -1,1 +1,31 @@
-"""How literally is this phrase meant, here?"""
+"""How literally is this phrase meant, here?
+
+>>> from literality import Index, Scorer
+>>> Scorer(Index()).score("heavy metal", "The river is polluted with heavy metals.").score  # doctest: +SKIP
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from indexer.errors import InputError, LiteralityError, PartialLoadError, StoreError
+
+if TYPE_CHECKING:
+    from indexer.index import Index
+    from scorer.evaluation import evaluate
+    from scorer.result import Result
+    from scorer.scoring import Scorer
+
+__all__ = ["Index", "InputError", "LiteralityError", "PartialLoadError", "Result", "Scorer", "StoreError", "evaluate"]
+
+# Imported on first use, so that `literality --help` waits for none of them.
+_HOMES = {"Index": "indexer.index", "Result": "scorer.result", "Scorer": "scorer.scoring", "evaluate": "scorer.evaluation"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'literality' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,247 @@
+"""The ledger in Postgres, which decides what a corpus holds.
+
+A file's content is a *version*: loading, then committed, then retired when no path holds it any more.
+A version is written in *parts*, each of which is flushed at a checkpoint or else abandoned. Queries see
+the flushed parts of committed versions, and nothing else that the search server may hold.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from indexer.corpus import passage_index
+from indexer.corpus.corpora import Corpus, readers_lock
+from indexer.errors import StoreError
+from indexer.formats.records import Skipped
+from indexer.stores.postgres import Connection, copy_rows, locked, value
+from indexer.stores.search import Json, MissingIndexError, SearchServer
+
+# Bounds the memory that adding up word counts takes.
+_MAX_WORDS_HELD = 1_500_000
+
+
+@dataclass
+class Part:
+    """A stretch of one version, on its way to the search server."""
+
+    id: int
+    version: int
+    sections: int = 0
+    passages: int = 0
+    words: int = 0
+    word_counts: bytes = b""
+    documents: list[tuple[Any, ...]] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def keep_counts(self, counts: Mapping[str, int]) -> None:
+        """They are kept so that they can be subtracted when the version is retired."""
+        self.words = sum(counts.values())
+        self.word_counts = zlib.compress(orjson.dumps(counts), 1)
+
+
+@dataclass(frozen=True)
+class FileAtPath:
+    path: str
+    signature: str  # changes whenever the file may have
+    version: int
+
+
+def checked_parts(db: Connection, search: SearchServer, corpus: Corpus, statuses: Collection[str]) -> Json:
+    """A filter for the flushed parts of these versions, once the search server has shown that it has them all."""
+    rows = db.execute(
+        """SELECT p.id, p.flushed AND v.status = ANY(%s), p.passages
+           FROM part p JOIN file_version v ON v.id = p.version_id WHERE v.corpus_id = %s""",
+        [list(statuses), corpus.id],
+    ).fetchall()
+    parts = passage_index.parts_filter(
+        (part for part, wanted, _ in rows if wanted), (part for part, wanted, _ in rows if not wanted)
+    )
+    expected = sum(passages for _, wanted, passages in rows if wanted)
+    if (found := _count_passages(search, corpus, parts)) != expected:
+        raise corpus.out_of_step(f"it has {found:,} passages, not {expected:,}")
+    return parts
+
+
+def _count_passages(search: SearchServer, corpus: Corpus, parts: Json) -> int:
+    try:
+        (answer,) = search.search(corpus.search_index, [passage_index.passage_count(parts)])
+    except MissingIndexError:
+        raise corpus.out_of_step("its index is missing") from None
+    return int(answer["hits"]["total"]["value"])
+
+
+class Ledger:
+    """One corpus's entries, for the process that holds its writers' lock."""
+
+    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
+        self._db, self._search, self._corpus = db, search, corpus
+
+    def signature(self, path: str) -> str | None:
+        query = "SELECT signature FROM file_path WHERE corpus_id = %s AND path = %s"
+        return value(self._db, query, [self._corpus.id, path])  # type: ignore[no-any-return]
+
+    def committed(self, digest: str) -> int | None:
+        query = "SELECT id FROM file_version WHERE corpus_id = %s AND digest = %s AND status = 'committed'"
+        return value(self._db, query, [self._corpus.id, digest])  # type: ignore[no-any-return]
+
+    def begin(self, path: str, digest: str, options: str) -> tuple[int, int]:
+        """The version to load this content as, and how many of its sections an earlier attempt flushed."""
+        resumed = self._db.execute(
+            """SELECT id, (SELECT coalesce(sum(sections), 0)::bigint FROM part WHERE version_id = v.id AND flushed)
+               FROM file_version v WHERE corpus_id = %s AND digest = %s AND options = %s AND status = 'loading'""",
+            [self._corpus.id, digest, options],
+        ).fetchone()
+        query = "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
+        return resumed or (value(self._db, query, [self._corpus.id, path, digest, options]), 0)
+
+    def open_part(self, version: int) -> Part:
+        return Part(value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version)
+
+    def give_up(self, version: int) -> None:
+        self._db.execute("UPDATE file_version SET status = 'retired' WHERE id = %s", [version])
+
+    def checkpoint(self, parts: Sequence[Part]) -> None:
+        """Make these parts durable in both stores, so that no rerun has to write them again."""
+        self._flush()
+        sent = sum(part.passages for part in parts)
+        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
+        if found != sent:
+            raise StoreError(
+                f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
+                "Run the same command again to finish."
+            )
+        with self._db.transaction(), self._db.cursor() as cursor:
+            cursor.executemany(
+                """UPDATE part SET flushed = true, sections = %s, documents = %s, passages = %s, words = %s,
+                                   word_counts = %b WHERE id = %s""",
+                [(p.sections, len(p.documents), p.passages, p.words, p.word_counts, p.id) for p in parts],
+            )
+            cursor.executemany(
+                "INSERT INTO skipped_record VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
+                [(part.version, record.position, record.reason) for part in parts for record in part.skipped],
+            )
+            documents = ((part.version, *document) for part in parts for document in part.documents)
+            copy_rows(self._db, "document (version_id, number, id, title, url, fields)", documents)
+
+    def commit(self, files: Sequence[FileAtPath]) -> None:
+        """In one step, show these flushed files to queries, and hide what their paths held before."""
+        db, corpus = self._db, self._corpus.id
+        checked_parts(db, self._search, self._corpus, ("loading", "committed"))
+        with db.transaction():
+            self._record_paths(files)
+            added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
+            self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
+            unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
+            removed = self._change_status("committed", "retired", unheld)
+            if added or removed:
+                self._add(added, 1)
+                self._add(removed, -1)
+                db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
+                db.execute("DELETE FROM phrase_count WHERE corpus_id = %s", [corpus])
+                db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [corpus])
+
+    def totals(self, versions: Sequence[int]) -> tuple[int, int, int]:
+        """The documents, words and skipped records of these versions."""
+        row = self._db.execute(
+            """SELECT coalesce(sum(documents), 0)::bigint, coalesce(sum(words), 0)::bigint,
+                      (SELECT count(*) FROM skipped_record WHERE version_id = ANY(%(versions)s))
+               FROM part WHERE flushed AND version_id = ANY(%(versions)s)""",
+            {"versions": list(versions)},
+        ).fetchone()
+        assert row is not None
+        return row
+
+    def purge(self) -> None:
+        """Delete the passages of abandoned parts and retired versions. No part may be open."""
+        db, corpus = self._db, self._corpus
+        dead = """FROM file_version v WHERE v.id = part.version_id AND v.corpus_id = %s
+                  AND (v.status = 'retired' OR NOT part.flushed)"""
+        parts = [part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])]
+        if parts:
+            with locked(db, readers_lock(corpus.name)):
+                pass  # whoever starts to read after this sees the versions as retired
+            with self._search.client() as client:
+                client.indices.refresh(index=corpus.search_index)
+                answer = client.delete_by_query(
+                    index=corpus.search_index, query=passage_index.in_parts(parts), scroll_size=10_000
+                )
+            if answer["failures"] or answer["timed_out"]:
+                raise StoreError("The search server could not delete replaced text. Run the same command again.")
+            self._flush()
+        with db.transaction():
+            # A killed process's last request can still arrive, so its part stays on the books for a while.
+            db.execute(
+                f"DELETE FROM part WHERE EXISTS (SELECT {dead}) AND (flushed OR started_at < now() - interval '1 day')",
+                [corpus.id],
+            )
+            retired = "FROM file_version v WHERE corpus_id = %s AND status = 'retired'"
+            db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
+            db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
+
+    def _flush(self) -> None:
+        with self._search.client() as client:
+            for step in (client.indices.refresh, client.indices.flush):
+                if step(index=self._corpus.search_index)["_shards"]["failed"]:
+                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
+
+    def _record_paths(self, files: Sequence[FileAtPath]) -> None:
+        corpus = self._corpus.id
+        held = "SELECT path FROM file_path WHERE version_id = ANY(%s)"
+        earlier = self._db.execute(held, [[file.version for file in files]])
+        # A file that moved must not stay in the corpus under its old path once it changes at its new one.
+        gone = [path for (path,) in earlier if not Path(path).exists()]
+        self._db.execute("DELETE FROM file_path WHERE corpus_id = %s AND path = ANY(%s)", [corpus, gone])
+        self._db.cursor().executemany(
+            """INSERT INTO file_path VALUES (%s, %s, %s, %s) ON CONFLICT (corpus_id, path)
+               DO UPDATE SET signature = excluded.signature, version_id = excluded.version_id""",
+            [(corpus, file.path, file.signature, file.version) for file in files],
+        )
+        self._db.execute(
+            """UPDATE file_version v SET path = p.path FROM file_path p
+               WHERE p.version_id = v.id AND v.corpus_id = %s
+                 AND NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id AND path = v.path)""",
+            [corpus],
+        )
+
+    def _change_status(self, old: str, new: str, condition: str, *parameters: Any) -> list[int]:
+        query = f"""UPDATE file_version v SET status = %s, changed_at = now()
+                    WHERE corpus_id = %s AND status = %s AND {condition} RETURNING id"""
+        return [version for (version,) in self._db.execute(query, [new, self._corpus.id, old, *parameters])]
+
+    def _add(self, versions: list[int], sign: int) -> None:
+        documents, words, _ = self.totals(versions)
+        self._db.execute(
+            "UPDATE corpus SET documents = documents + %s, words = words + %s WHERE id = %s",
+            [sign * documents, sign * words, self._corpus.id],
+        )
+        counts: Counter[str] = Counter()
+        with self._db.cursor("counts", binary=True) as cursor:
+            cursor.itersize = 4
+            cursor.execute("SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions])
+            for (packed,) in cursor:
+                counts.update(orjson.loads(zlib.decompress(packed)))
+                if len(counts) > _MAX_WORDS_HELD:
+                    self._add_word_counts(counts, sign)
+                    counts.clear()
+        self._add_word_counts(counts, sign)
+
+    def _add_word_counts(self, counts: Mapping[str, int], sign: int) -> None:
+        words = sorted(counts)
+        self._db.execute(
+            """MERGE INTO word_count w
+               USING unnest(string_to_array(%(words)s, ' '), string_to_array(%(counts)s, ' ')::bigint[]) n (word, gain)
+               ON w.corpus_id = %(corpus)s AND w.word = n.word
+               WHEN MATCHED AND frequency + gain = 0 THEN DELETE
+               WHEN MATCHED THEN UPDATE SET frequency = frequency + gain
+               WHEN NOT MATCHED THEN INSERT VALUES (%(corpus)s, n.word, gain)""",
+            {
+                "corpus": self._corpus.id,
+                "words": " ".join(words),
+                "counts": " ".join([str(sign * counts[word]) for word in words]),
+            },
+        )

@@ -1,0 +1,132 @@
+"""A corpus's index on the search server: its mapping, and the searches that it answers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from indexer.stores.search import Json
+from indexer.text.passages import SEAM, Passage
+from indexer.text.phrases import ANY, MAX_GAP, Pattern
+
+# Each corpus records this. Raise it whenever an older index could not answer the searches below.
+MAPPING_VERSION = 1
+
+SETTINGS: Json = {
+    # Nothing counts until the ledger commits it, which follows a flush, a refresh and a count.
+    "refresh_interval": -1,
+    "translog": {"durability": "async", "flush_threshold_size": "2gb"},
+    "auto_expand_replicas": "0-1",
+    # A phrase query scores the sum of this over the n of its terms that the shard holds, which is
+    # n * (1 + 256 * occurrences). _OCCURRENCES takes that apart again.
+    "similarity": {"occurrences": {"type": "scripted", "script": {"source": "return 1 + 256 * doc.freq;"}}},
+    "analysis": {
+        "tokenizer": {"positions": {"type": "whitespace", "max_token_length": 4096}},
+        "filter": {
+            "slots": {"type": "stop", "stopwords": [ANY]},
+            "forms": {"type": "pattern_capture", "patterns": ["([^|]+)"], "preserve_original": False},
+        },
+        # Reads a pattern written as "make|made|makes * decision|decisions".
+        "analyzer": {"pattern_of_forms": {"tokenizer": "positions", "filter": ["slots", "forms"]}},
+    },
+}
+
+MAPPINGS: Json = {
+    "dynamic": False,
+    "properties": {
+        "part": {"type": "long"},
+        "document": {"type": "long"},
+        "sample": {"type": "long"},
+        "place": {"type": "long", "index": False},
+        "sentences": {
+            "type": "text",
+            "analyzer": "whitespace",
+            "search_analyzer": "pattern_of_forms",
+            "search_quote_analyzer": "pattern_of_forms",
+            "similarity": "occurrences",
+            "norms": False,
+            "position_increment_gap": MAX_GAP + 1,
+        },
+    },
+}
+
+_OCCURRENCES = (
+    "long s = _score.longValue(); long n = (s >> 8) / (s & 255); "
+    f"return doc['sample'].value == {SEAM} ? -n : n;"
+)
+_NO_SEAMS = {"range": {"sample": {"gt": SEAM}}}
+_ORDER = ("sample", "place", "part")
+_LAST = 2**62
+FIRST_PAGE = (SEAM, 0, 0)
+
+
+def page_after(passage: Passage, *, skip_copies: bool) -> tuple[int, int, int]:
+    return passage["sample"], _LAST if skip_copies else passage["place"], passage["part"]
+
+
+def parts_filter(wanted: Iterable[int], others: Iterable[int]) -> Json:
+    """Match the passages of the wanted parts, given the ledger's other parts.
+
+    Parts are numbered in order, so the filter stays short however many files a corpus has.
+    """
+    last = max(wanted, default=0)
+    hidden = [part for part in others if part < last]
+    up_to_last = {"range": {"part": {"lte": last}}}
+    if not hidden:
+        return up_to_last
+    return {"bool": {"filter": up_to_last, "must_not": in_parts(hidden)}}
+
+
+def in_parts(parts: Sequence[int]) -> Json:
+    most = 50_000  # both servers refuse a list of more than 65,536 terms
+    return {"bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}}
+
+
+def passage_count(parts: Json) -> Json:
+    return {"size": 0, "track_total_hits": True, "query": parts}
+
+
+def occurrence_count(pattern: Pattern, parts: Json) -> Json:
+    return {
+        "size": 0,
+        "track_total_hits": False,
+        "query": {"bool": {"must": _matching(pattern), "filter": parts}},
+        "aggs": {"occurrences": {"sum": {"script": _OCCURRENCES}}},
+    }
+
+
+def sample_page(patterns: Sequence[Pattern], parts: Json, size: int, after: Sequence[int]) -> Json:
+    """Passages in the order of their hashes, which has nothing to do with where or when they were stored."""
+    return {
+        "size": size,
+        "track_total_hits": False,
+        "query": {"bool": {"filter": [_matching_any(patterns), parts, _NO_SEAMS]}},
+        "sort": _ORDER,
+        "search_after": after,
+    }
+
+
+def most_like(patterns: Sequence[Pattern], parts: Json, size: int, weights: Mapping[str, float]) -> Json:
+    """The passages that hold the weightiest of these words. The weights are ours, so alike on every shard."""
+    words = [
+        # Whole numbers add up to the same in any order.
+        {"constant_score": {"filter": {"term": {"sentences": word}}, "boost": 1 + round(10 * weight)}}
+        for word, weight in weights.items()
+    ]
+    return {
+        "size": size,
+        "track_total_hits": False,
+        "query": {
+            "bool": {
+                "filter": [_matching_any(patterns), parts, _NO_SEAMS],
+                "should": words,
+                "minimum_should_match": 1,
+            }
+        },
+        "sort": ["_score", *_ORDER],
+    }
+
+
+def _matching(pattern: Pattern) -> Json:
+    return {"match_phrase": {"sentences": " ".join("|".join(sorted(forms or [ANY])) for forms in pattern)}}
+
+
+def _matching_any(patterns: Sequence[Pattern]) -> Json:
+    return {"bool": {"should": [_matching(pattern) for pattern in patterns]}}

@@ -1,0 +1,83 @@
+"""Sections in, passages on the search server out: cut in worker processes, sent from threads."""
+
+import os
+from collections import Counter, deque
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import loky
+
+from indexer.corpus.corpora import Corpus
+from indexer.corpus.ledger import Part
+from indexer.corpus.worker import exit_with
+from indexer.stores.search import SearchServer
+from indexer.text.passages import Section, Tally, prepare
+
+_BATCH_CHARACTERS = 2_000_000
+# What a passage's JSON costs beyond its text, so that many tiny documents still make a bounded batch.
+_SECTION_OVERHEAD = 100
+_MAX_WORKERS = 6
+
+
+class Pipeline:
+    def __init__(self, search: SearchServer, corpus: Corpus) -> None:
+        self._search, self._corpus = search, corpus
+        self._workers = min(loky.cpu_count(), _MAX_WORKERS)
+        self._processes: loky.ProcessPoolExecutor | None = None
+        self._threads = ThreadPoolExecutor(self._workers + 2)
+        self._batch: list[Section] = []
+        self._characters = 0
+        self._in_flight: deque[Future[dict[int, Tally]]] = deque()
+        self._parts: dict[int, Part] = {}
+        self._counting: Part | None = None
+        self._counts: Counter[str] = Counter()
+
+    def add(self, part: Part, section: Section) -> None:
+        self._parts[part.id] = part
+        self._batch.append(section)
+        self._characters += len(section.text) + _SECTION_OVERHEAD
+        if self._characters >= _BATCH_CHARACTERS:
+            # Less than a batch is done sooner than a process starts.
+            self._processes = self._processes or loky.ProcessPoolExecutor(
+                self._workers, initializer=exit_with, initargs=(os.getpid(),)
+            )
+            self._send_batch()
+            self._collect(leave=self._workers + 2)
+
+    def drain(self) -> None:
+        """Return once the server has taken every section, and each part has its totals."""
+        self._send_batch()
+        self._collect(leave=0)
+        self._count_for(None)
+        self._parts.clear()
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        if self._processes:
+            self._processes.shutdown()
+
+    def _send_batch(self) -> None:
+        if self._batch:
+            self._in_flight.append(self._threads.submit(self._index, self._batch))
+            self._batch, self._characters = [], 0
+
+    def _index(self, sections: list[Section]) -> dict[int, Tally]:
+        if self._processes:
+            passages, tallies = self._processes.submit(prepare, sections, self._corpus.window).result()
+        else:
+            passages, tallies = prepare(sections, self._corpus.window)
+        self._search.bulk(self._corpus.search_index, passages)
+        return dict(tallies)
+
+    def _collect(self, leave: int) -> None:
+        while len(self._in_flight) > leave:
+            for number, tally in self._in_flight.popleft().result().items():
+                self._count_for(self._parts[number])
+                self._parts[number].passages += tally.passages
+                self._counts.update(tally.word_counts)
+
+    def _count_for(self, part: Part | None) -> None:
+        """Batches are collected in order, so only one part's word counts are ever unpacked."""
+        if part is not self._counting:
+            if self._counting:
+                self._counting.keep_counts(self._counts)
+            self._counting, self._counts = part, Counter()

@@ -1,0 +1,208 @@
+"""Counts and windows from one committed state of a corpus."""
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+
+from indexer.corpus import passage_index
+from indexer.corpus.corpora import Corpus
+from indexer.corpus.ledger import checked_parts
+from indexer.errors import InputError
+from indexer.stores.postgres import WORDS, Connection, listed
+from indexer.stores.search import Json, SearchServer
+from indexer.text.function_words import STOP_WORDS
+from indexer.text.passages import Passage
+from indexer.text.phrases import ANY, Pattern, spell
+from indexer.text.windows import Window, cut_windows
+
+_PAGE = 2_000
+# Where nearly every window repeats another, a sample ends short rather than read them all.
+_MAX_EXTRA_PAGES = 4
+_HITS_A_REQUEST = 2_000
+_HITS_A_SEARCH_COSTS = 4
+_REQUESTS_IN_FLIGHT = 2
+_MAX_SCENARIO_WORDS = 32
+
+Patterns = Sequence[Pattern]
+
+
+@dataclass(frozen=True)
+class Sample:
+    windows: list[Window]
+    complete: bool  # the corpus has no other
+
+
+class CorpusReader:
+    """`db` is inside a repeatable-read transaction, and holds the corpus's readers' lock."""
+
+    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
+        self._db, self._search, self.corpus = db, search, corpus
+
+    @cached_property
+    def _parts(self) -> Json:
+        return checked_parts(self._db, self._search, self.corpus, ("committed",))
+
+    def word_counts(self, words: Iterable[str]) -> dict[str, int]:
+        query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"
+        return dict(self._db.execute(query, [listed(words), self.corpus.id]).fetchall())
+
+    def rarity(self, words: Collection[str]) -> dict[str, float]:
+        """Inverse document frequency, with windows for documents: -log P(a window holds the word).
+
+        The probability is Poisson's, from the word's count. A word that the corpus lacks counts as seen once.
+        """
+        counts, share = self.word_counts(words), 2 * self.corpus.window / self.corpus.words
+        return {word: -math.log(-math.expm1(-share * counts.get(word, 1))) for word in words}
+
+    def attested(self, each: Sequence[Patterns]) -> list[list[Pattern]]:
+        """The same patterns without the forms that the corpus lacks, which would only slow the search."""
+        positions = {forms for patterns in each for pattern in patterns for forms in pattern if forms}
+        known = self.word_counts(frozenset().union(*positions)).keys()
+        kept = {None: None} | {forms: frozenset(known & forms) for forms in positions}
+        pruned = [[tuple([kept[forms] for forms in pattern]) for pattern in patterns] for patterns in each]
+        return [[pattern for pattern in patterns if frozenset() not in pattern] for patterns in pruned]
+
+    def counts(self, each: Sequence[Patterns]) -> list[int]:
+        distinct = list(dict.fromkeys(pattern for patterns in each for pattern in patterns))
+        answers = self._answers(passage_index.occurrence_count(pattern, self._parts) for pattern in distinct)
+        counts = {
+            pattern: round(answer["aggregations"]["occurrences"]["value"])
+            for pattern, answer in zip(distinct, answers, strict=True)
+        }
+        return [sum(counts[pattern] for pattern in patterns) for patterns in each]
+
+    def counts_by_form(self, each: Sequence[Patterns]) -> list[dict[str, int]]:
+        """Settles one position at a time, so the work grows with the forms found and not with all possible."""
+        counts: dict[Pattern, int] = {}
+        for position in range(max((len(pattern) for patterns in each for pattern in patterns), default=0)):
+            each = [[form for pattern in patterns for form in _settle(pattern, position)] for patterns in each]
+            new = [pattern for patterns in each for pattern in patterns if pattern not in counts]
+            counts.update(zip(new, self.counts([[pattern] for pattern in new]), strict=True))
+            each = [[pattern for pattern in patterns if counts[pattern]] for patterns in each]
+        return [
+            {
+                spell([min(forms or [ANY]) for forms in pattern]): counts[pattern]
+                for pattern in sorted(patterns, key=lambda pattern: -counts[pattern])
+            }
+            for patterns in each
+        ]
+
+    def samples(self, wanted: Sequence[tuple[Patterns, int]], width: int, limit: int) -> Iterator[Sample]:
+        """For each (patterns, occurrences), a uniform sample of at most `limit` different windows."""
+        self._check(width)
+        sizes = [min(occurrences, limit, _PAGE) for _, occurrences in wanted]
+        first_pages = self._answers(
+            passage_index.sample_page(patterns, self._parts, size, passage_index.FIRST_PAGE)
+            for (patterns, _), size in zip(wanted, sizes, strict=True)
+            if size
+        )
+        for (patterns, occurrences), size in zip(wanted, sizes, strict=True):
+            page = _passages(next(first_pages)) if size else []
+            yield self._sample(patterns, occurrences, page, size, width, limit)
+
+    def _sample(
+        self, patterns: Patterns, occurrences: int, page: list[Passage], size: int, width: int, limit: int
+    ) -> Sample:
+        windows: dict[str, Window] = {}
+        seen, pages_left = 0, limit // _PAGE + _MAX_EXTRA_PAGES
+        while True:
+            for passage in page:
+                for window in cut_windows(passage, patterns, width):
+                    if len(windows) == limit:
+                        return Sample(list(windows.values()), complete=False)
+                    windows.setdefault(window.context, window)
+                    seen += 1
+            complete = seen >= occurrences or len(page) < size
+            if complete or len(windows) == limit or not pages_left:
+                return Sample(list(windows.values()), complete)
+            pages_left -= 1
+            size = min(size, 4 * (limit - len(windows)) + 20)
+            page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=True))
+
+    def every_window(self, patterns: Patterns, width: int, page_size: int) -> Iterator[Window]:
+        """Every occurrence, repeats included, in an order that makes any beginning a uniform sample."""
+        self._check(width)
+        after = passage_index.FIRST_PAGE
+        while patterns and (page := self._page(patterns, min(page_size, _PAGE), after)):
+            for passage in page:
+                yield from cut_windows(passage, patterns, width)
+            after = passage_index.page_after(page[-1], skip_copies=False)
+
+    def windows_like(
+        self, wanted: Sequence[tuple[Patterns, Sequence[str]]], width: int, passages: int
+    ) -> Iterator[list[Window]]:
+        """For each (patterns, words), the windows in the passages that share the most with those words."""
+        self._check(width)
+        rarity = self.rarity({word for _, words in wanted for word in words} - STOP_WORDS)
+
+        def weights(words: Sequence[str]) -> dict[str, float]:
+            rarest = sorted(set(words) - STOP_WORDS, key=lambda word: (-rarity[word], word))
+            return {word: rarity[word] for word in rarest[:_MAX_SCENARIO_WORDS]}
+
+        queries = [(patterns, weights(words) if patterns else {}) for patterns, words in wanted]
+        answers = self._answers(
+            passage_index.most_like(patterns, self._parts, min(passages, _PAGE), weighted)
+            for patterns, weighted in queries
+            if weighted
+        )
+        for patterns, weighted in queries:
+            found = _passages(next(answers)) if weighted else []
+            yield [window for passage in found for window in cut_windows(passage, patterns, width)]
+
+    def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
+        """The id, title and URL of each window's document, by (part, document)."""
+        keys = {(window.part, window.document) for window in windows}
+        rows = self._db.execute(
+            """SELECT w.part, w.number, d.id, d.title, d.url
+               FROM unnest(%s::bigint[], %s::bigint[]) w (part, number)
+               JOIN part p ON p.id = w.part JOIN document d USING (version_id, number)""",
+            [[part for part, _ in keys], [number for _, number in keys]],
+        )
+        return {row[:2]: row[2:] for row in rows}
+
+    def _check(self, width: int) -> None:
+        if not 1 <= width <= self.corpus.window:
+            raise InputError(
+                f"Corpus {self.corpus.name!r} keeps windows of 1 to {self.corpus.window} words a side. "
+                f"For wider ones, ingest into a new corpus with a larger --window."
+            )
+
+    def _page(self, patterns: Patterns, size: int, after: Sequence[int]) -> list[Passage]:
+        search = passage_index.sample_page(patterns, self._parts, size, after)
+        return _passages(self._search.search(self.corpus.search_index, [search])[0])
+
+    def _answers(self, searches: Iterable[Json]) -> Iterator[Json]:
+        """The answers in order. The server works on the next requests while the caller reads this one."""
+        with ThreadPoolExecutor(_REQUESTS_IN_FLIGHT) as threads:
+            in_flight: deque[Future[list[Json]]] = deque()
+            for request in _requests(searches):
+                in_flight.append(threads.submit(self._search.search, self.corpus.search_index, request))
+                if len(in_flight) > _REQUESTS_IN_FLIGHT:
+                    yield from in_flight.popleft().result()
+            while in_flight:
+                yield from in_flight.popleft().result()
+
+
+def _requests(searches: Iterable[Json]) -> Iterator[list[Json]]:
+    request: list[Json] = []
+    hits = 0
+    for search in searches:
+        request.append(search)
+        if (hits := hits + search["size"] + _HITS_A_SEARCH_COSTS) >= _HITS_A_REQUEST:
+            yield request
+            request, hits = [], 0
+    if request:
+        yield request
+
+
+def _passages(answer: Json) -> list[Passage]:
+    return [hit["_source"] for hit in answer.get("hits", {}).get("hits", ())]
+
+
+def _settle(pattern: Pattern, position: int) -> list[Pattern]:
+    if not (forms := position < len(pattern) and pattern[position]):
+        return [pattern]
+    return [(*pattern[:position], frozenset([form]), *pattern[position + 1 :]) for form in sorted(forms)]

@@ -1,0 +1,32 @@
+"""Telling whether a file has been loaded before."""
+
+import hashlib
+from pathlib import Path
+
+from xxhash import xxh3_128
+
+from indexer.errors import InputError
+from indexer.formats.files import open_binary
+from indexer.formats.records import storable
+
+
+def ledger_path(path: Path) -> str:
+    """The same however the folder was reached. A link that is pointed elsewhere is a file that changed."""
+    return str(storable(str(path.parent.resolve() / path.name)))
+
+
+def signature_of(path: Path) -> str:
+    """Changes whenever the content may have, and costs no reading."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def digest_of(path: Path) -> str:
+    """A hash of the content, the same whether or however it is compressed."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a regular file. Save its content to one, and load that.")
+    with open_binary(path) as content:
+        return hashlib.file_digest(content, xxh3_128).hexdigest()  # type: ignore[arg-type]

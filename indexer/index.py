@@ -1,0 +1,234 @@
+"""The one door to both stores."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from indexer import concordance, local, perturbations, runs
+from indexer.concordance import Count, Line
+from indexer.corpus import corpora
+from indexer.corpus.reader import CorpusReader
+from indexer.errors import InputError
+from indexer.formats.files import list_files, stem
+from indexer.skips import SkipCounter
+from indexer.formats.vectors import read_vectors
+from indexer.lexical import kb, vectors, wordnet
+from indexer.names import DEFAULT, unknown
+from indexer.settings import read_settings
+from indexer.snapshot import Snapshot
+from indexer.status import Status, read_status
+from indexer.stores.postgres import Postgres, can_write, locked, read_only_query
+from indexer.stores.search import SearchServer
+from indexer.text.phrases import checked_scenario, parse_phrase
+
+if TYPE_CHECKING:
+    from indexer.corpus.ingest import IngestSummary
+
+AnyPath = str | os.PathLike[str]
+Kind = Literal["corpus", "kb", "vectors", "run"]
+
+MAX_LINES = 100_000
+_LISTINGS = {"corpus": "corpora", "kb": "kbs", "vectors": "vector_sets", "run": "runs"}
+
+
+@dataclass(frozen=True)
+class VectorsSummary:
+    vectors: str
+    words: int
+    dimensions: int
+    skipped_records: int
+
+
+class Index:
+    """The local stores, or those that the arguments or the environment name.
+
+    Nothing is installed, started or reached until it is needed. Threads may share one.
+    """
+
+    def __init__(
+        self,
+        *,
+        postgres_url: str | None = None,
+        elasticsearch_url: str | None = None,
+        elasticsearch_api_key: str | None = None,
+        elasticsearch_ca_certs: str | None = None,
+        home: AnyPath | None = None,
+    ) -> None:
+        self.settings = settings = read_settings(
+            home,
+            postgres_url=postgres_url,
+            elasticsearch_url=elasticsearch_url,
+            elasticsearch_api_key=elasticsearch_api_key,
+            elasticsearch_ca_certs=elasticsearch_ca_certs,
+        )
+        self._postgres = Postgres(
+            lambda: settings.postgres_url or local.postgres(settings.home), migrate_unasked=not settings.postgres_url
+        )
+        self._search = SearchServer(settings)
+        self._vector_cache = vectors.VectorCache()
+        self._data_folder = settings.home / "data"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connections. The local servers stay up."""
+        self._postgres.close()
+        self._search.close()
+
+    # The servers
+
+    def up(self) -> None:
+        """Install and start the local servers, where no URL names another."""
+        settings = self.settings
+        local.up(settings.home, postgres=not settings.postgres_url, search=not settings.elasticsearch_url)
+
+    def down(self) -> list[str]:
+        """Stop the local servers, and name those that were running."""
+        self.close()
+        return local.down(self.settings.home)
+
+    def status(self) -> Status:
+        """The servers, and what they hold. Starts nothing."""
+        return read_status(self.settings, self._postgres, self._search, lambda: {k: self.list(k) for k in _LISTINGS})
+
+    def upgrade(self) -> None:
+        """Migrate the schema, and load all that is otherwise loaded on first need."""
+        self._postgres.upgrade()
+        with self._postgres.connection() as db:
+            wordnet.ensure_wordnet(db, self._data_folder)
+            vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
+
+    # Loading
+
+    def ingest(
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        corpus: str = DEFAULT,
+        encoding: str | None = None,
+        text_field: str | None = None,
+        window: int | None = None,
+    ) -> "IngestSummary":
+        """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
+        from indexer.corpus.ingest import ingest  # only a writer needs the worker pool
+
+        files = _files(paths)
+        self.up()
+        with self._postgres.connection() as db:
+            return ingest(db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field)
+
+    def ingest_starter(self) -> "IngestSummary":
+        """Download about eight million words of English, and ingest them as the corpus `starter`."""
+        from indexer.starter.text import starter_text
+
+        return self.ingest(starter_text(self._data_folder), corpus=corpora.STARTER)
+
+    def load_kb(
+        self, paths: AnyPath | Iterable[AnyPath], *, name: str | None = None, encoding: str | None = None
+    ) -> kb.KbSummary:
+        """Load senses into the KB of this name, or each file into the KB named after it."""
+        files = _files(paths)
+        with self._postgres.connection() as db:
+            return kb.load_kb(db, files, name, encoding)
+
+    def load_vectors(self, path: AnyPath, *, name: str | None = None) -> VectorsSummary:
+        """Load word vectors as the set of this name, or one named after the file."""
+        file, skips = Path(path), SkipCounter(Path(path))
+        with self._postgres.connection() as db:
+            loaded = vectors.load_vectors(db, name or stem(file), skips.sift(read_vectors(file)))
+        return VectorsSummary(loaded.name, loaded.words, loaded.dimensions, skips.count)
+
+    # Asking
+
+    def count(self, phrase: str, *, corpus: str | None = None, exact: bool = False) -> Count:
+        """The phrase's occurrences, with its inflected forms unless `exact`."""
+        return self.count_many([phrase], corpus=corpus, exact=exact)[0]
+
+    def count_many(self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False) -> Sequence[Count]:
+        with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
+            return concordance.count(snapshot, [*phrases], exact=exact)
+
+    def windows(
+        self, phrase: str, *, like: str | None = None, limit: int = 20, corpus: str | None = None, exact: bool = False
+    ) -> Sequence[Line]:
+        """A uniform sample of the phrase's windows or, with `like`, those that best fit that scenario."""
+        words = parse_phrase(phrase)
+        if not 1 <= limit <= MAX_LINES:
+            raise InputError(f"The limit must lie between 1 and {MAX_LINES:,}.")
+        with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
+            if like is None:
+                return concordance.sampled_lines(snapshot, words, limit, exact=exact)
+            return concordance.lines_like(snapshot, words, checked_scenario(like), limit, exact=exact)
+
+    def sql(self, query: str, parameters: Sequence[Any] | None = None) -> Sequence[dict[str, Any]]:
+        """The rows of one query that only reads. Each %s in it stands for a parameter."""
+        with self._postgres.connection() as db:
+            return read_only_query(db, query, parameters)
+
+    @contextmanager
+    def snapshot(
+        self,
+        corpus: str | None = None,
+        kbs: Sequence[str] | None = None,
+        vector_set: str | None = None,
+        *,
+        with_wordnet: bool = True,
+        with_vectors: bool = False,
+    ) -> Iterator[Snapshot]:
+        """Both stores as they stand now, whatever is loaded or dropped while the caller reads them."""
+        with self._postgres.connection() as db:
+            name = corpora.choose_corpus(db, corpus)
+            if with_wordnet:
+                wordnet.ensure_wordnet(db, self._data_folder)
+            chosen_kbs = kb.choose_kbs(db, kbs)
+            if with_vectors:
+                vectors.ensure_vectors(db, vector_set, self._data_folder)
+            with locked(db, corpora.readers_lock(name), shared=True):
+                with db.transaction():
+                    db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                    found = corpora.find_corpus(db, name)
+                    if found is None:
+                        raise unknown(name, "corpus", [])
+                    chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
+                    reader = CorpusReader(db, self._search, found)
+                    yield (snapshot := Snapshot(db, reader, chosen_kbs, chosen_vectors, self._vector_cache))
+                if snapshot.newly_counted and can_write(db):
+                    perturbations.store_frequencies(db, found, snapshot.newly_counted)
+
+    def save_scores(self, run: str, results: Iterable[Mapping[str, Any]]) -> bool:
+        """Add results to a run. Returns False, and saves nothing, if this role can only read."""
+        with self._postgres.connection() as db:
+            if writable := can_write(db):
+                runs.save_scores(db, run, results)
+        return writable
+
+    # Housekeeping
+
+    def list(self, kind: Kind) -> Sequence[dict[str, Any]]:
+        """The corpora, KBs, vector sets or runs, as their SQL views show them."""
+        return self.sql(f"SELECT * FROM {_LISTINGS[_checked(kind)]} ORDER BY 1")
+
+    def drop(self, kind: Kind, name: str) -> None:
+        """Delete a corpus, KB, vector set or run for good. Saved scores go only with their run."""
+        with self._postgres.connection() as db:
+            if _checked(kind) == "corpus":
+                corpora.drop_corpus(db, self._search, name)
+            else:
+                {"kb": kb.drop_kb, "vectors": vectors.drop_vectors, "run": runs.drop_run}[kind](db, name)
+
+
+def _checked(kind: Kind) -> Kind:
+    if kind not in _LISTINGS:
+        raise unknown(kind, "kind of thing", [*_LISTINGS])
+    return kind
+
+
+def _files(paths: AnyPath | Iterable[AnyPath]) -> Sequence[Path]:
+    return list_files([paths] if isinstance(paths, str | os.PathLike) else paths)

@@ -1,0 +1,95 @@
+"""Everything that a batch of questions reads, from one moment of both stores."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from indexer import perturbations
+from indexer.corpus.reader import CorpusReader, Sample
+from indexer.lexical import kb, wordnet
+from indexer.lexical.vectors import Vector, VectorCache, VectorSet
+from indexer.perturbations import Frequencies
+from indexer.stores.postgres import Connection
+from indexer.text.inflection import Lemma, Lexicon
+from indexer.text.phrases import Pattern, Phrase, patterns_of
+from indexer.text.windows import Window
+
+
+class Snapshot:
+    """Made by `Index.snapshot`. Each method takes a batch, since the stores answer many as fast as one."""
+
+    def __init__(
+        self,
+        db: Connection,
+        reader: CorpusReader,
+        kbs: tuple[str, ...],
+        vector_set: VectorSet | None,
+        vector_cache: VectorCache,
+    ) -> None:
+        self._db, self._vector_cache = db, vector_cache
+        self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
+        self.newly_counted: dict[Phrase, Frequencies] = {}
+        self._lexicon: dict[str, Sequence[Lemma]] = {}
+        self._looked_up: set[str] = set()
+        self._patterns: dict[Phrase, list[Pattern]] = {}
+
+    def lexicon(self, phrases: Collection[Phrase]) -> Lexicon:
+        """What WordNet knows of these phrases and their words."""
+        if new := {word for phrase in phrases for word in (*phrase, " ".join(phrase))} - self._looked_up:
+            self._lexicon.update(wordnet.lexicon_of(self._db, new))
+            self._looked_up |= new
+        return self._lexicon
+
+    def patterns(self, phrases: Sequence[Phrase], *, exact: bool = False) -> list[list[Pattern]]:
+        """What to search the corpus for."""
+        if exact:
+            return self.reader.attested([patterns_of(phrase, None) for phrase in phrases])
+        inflected = self._inflected(phrases)
+        return self.reader.attested([inflected[phrase] for phrase in phrases])
+
+    def _inflected(self, phrases: Sequence[Phrase]) -> Mapping[Phrase, list[Pattern]]:
+        new = set(phrases) - self._patterns.keys()
+        lexicon = self.lexicon(new)
+        self._patterns.update({phrase: patterns_of(phrase, lexicon) for phrase in new})
+        return self._patterns
+
+    def frequencies(self, phrases: Collection[Phrase]) -> dict[Phrase, Frequencies]:
+        """How often each phrase occurs, and each of its perturbations."""
+        known = perturbations.stored_frequencies(self._db, self.corpus, phrases)
+        if new := [phrase for phrase in phrases if phrase not in known]:
+            counted = self._count_with_perturbations(new)
+            self.newly_counted.update(counted)
+            known.update(counted)
+        return known
+
+    def _count_with_perturbations(self, phrases: Sequence[Phrase]) -> dict[Phrase, Frequencies]:
+        synonyms = wordnet.synonyms_of(self._db, {word for phrase in phrases for word in phrase})
+        made = {phrase: list(perturbations.perturb(phrase, synonyms)) for phrase in phrases}
+        everything = [*phrases, *(each.words for own in made.values() for each in own)]
+        counts = dict(zip(everything, self.reader.counts(self.patterns(everything)), strict=True))
+        counted = {}
+        for phrase, own in made.items():
+            own = [replace(each, frequency=counts[each.words]) if counts[each.words] else each for each in own]
+            own.sort(key=lambda each: (-each.frequency, each.words))
+            counted[phrase] = Frequencies(counts[phrase], perturbations.distinct(phrase, own, self._patterns))
+        return counted
+
+    def samples(self, occurrences: Mapping[Phrase, int], width: int, limit: int) -> Iterator[tuple[Phrase, Sample]]:
+        """A uniform sample of each phrase's different windows, given how often it occurs."""
+        wanted = list(zip(self.patterns(list(occurrences)), occurrences.values(), strict=True))
+        return zip(occurrences, self.reader.samples(wanted, width, limit), strict=True)
+
+    def windows_like(
+        self, wanted: Sequence[tuple[Phrase, Sequence[str]]], width: int, passages: int
+    ) -> Iterator[list[Window]]:
+        """For each (phrase, scenario's words), the windows that the search server finds most promising."""
+        patterns = self.patterns([phrase for phrase, _ in wanted])
+        return self.reader.windows_like(list(zip(patterns, (words for _, words in wanted), strict=True)), width, passages)
+
+    def candidates(self, phrases: Collection[Phrase]) -> Mapping[Phrase, list[kb.Candidate]]:
+        vector_set = self.vector_set.id if self.vector_set else None
+        return kb.candidates_of(self._db, phrases, self.lexicon(phrases), self.kbs, vector_set)
+
+    def vectors(self, words: Sequence[str]) -> Vector:
+        """A row a word, of zeros if it has no vector."""
+        assert self.vector_set is not None
+        return self._vector_cache.matrix(self._db, self.vector_set, words)

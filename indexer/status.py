@@ -1,0 +1,61 @@
+"""How the two servers are, be they local or outside ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from indexer import local
+from indexer.errors import StoreError
+from indexer.settings import Settings, without_secrets
+from indexer.stores.postgres import Postgres, value
+from indexer.stores.search import SearchServer
+
+Contents = Mapping[str, Sequence[Mapping[str, Any]]]
+
+
+@dataclass(frozen=True)
+class ServerState:
+    server: str
+    state: str  # running, stopped, not installed or failing
+    version: str | None = None
+    address: str | None = None
+    note: str | None = None
+    pid: int | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    home: str
+    servers: list[ServerState]
+    contents: Contents  # empty unless Postgres is running
+
+
+def read_status(settings: Settings, postgres: Postgres, search: SearchServer, contents: Callable[[], Contents]) -> Status:
+    def postgres_version() -> str:
+        with postgres.connection() as db:
+            return str(value(db, "SHOW server_version"))
+
+    def search_version() -> str:
+        with search.client() as client:
+            version = client.info()["version"]
+        return f"{version.get('distribution', 'elasticsearch')} {version['number']}"
+
+    ours = local.status(settings.home)
+    servers = [
+        _outside("Postgres", settings.postgres_url, postgres_version) if settings.postgres_url else _local(ours[0]),
+        _outside("Search", settings.elasticsearch_url, search_version) if settings.elasticsearch_url else _local(ours[1]),
+    ]
+    return Status(str(settings.home), servers, contents() if servers[0].state == "running" else {})
+
+
+def _local(server: local.ServerStatus) -> ServerState:
+    state = "running" if server.running else "stopped" if server.version else "not installed"
+    note = server.reachable_by and f"reachable by {server.reachable_by}"
+    return ServerState(server.name, state, server.version, server.address, note, server.pid)
+
+
+def _outside(name: str, url: str, version: Callable[[], str]) -> ServerState:
+    try:
+        return ServerState(name, "running", version(), without_secrets(url))
+    except StoreError as error:
+        return ServerState(name, "failing", None, without_secrets(url), str(error))

@@ -1,0 +1,1 @@
+"""The connections to Postgres and to the search server, and the schema."""

@@ -1,0 +1,201 @@
+"""Connections to Postgres, to a schema that this version knows."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psycopg
+from psycopg import errors
+
+from indexer.errors import InputError, StoreError
+
+SCHEMA = "literality"
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+
+def shipped(folder: str) -> Path:
+    """`migrations` or `sql`: a wheel has them inside the package, a checkout beside it."""
+    package = Path(__file__).parents[1]
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+class Postgres:
+    """A small pool: each use has a connection to itself, so threads can share one of these."""
+
+    def __init__(self, url: Callable[[], str], *, migrate_unasked: bool) -> None:
+        self._url = url
+        self._migrate_unasked = migrate_unasked
+        self._idle: list[Connection] = []
+        self._migrating = threading.Lock()
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """A connection in autocommit mode."""
+        with _explained():
+            db = self._checked_out()
+            try:
+                yield db
+            except BaseException:
+                db.close()  # which frees its locks, whatever state it was left in
+                raise
+            self._idle.append(db)
+
+    def upgrade(self) -> None:
+        self._connect(migrate=True).close()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _checked_out(self) -> Connection:
+        # A connection that a restart broke is dropped; connecting again also restarts a local server.
+        with suppress(IndexError, psycopg.OperationalError):
+            db = self._idle.pop()
+            db.execute("")
+            return db
+        return self._connect(migrate=self._migrate_unasked)
+
+    def _connect(self, *, migrate: bool) -> Connection:
+        url = self._url()
+        with _explained():
+            db = connect(url)
+            try:
+                with self._migrating:
+                    if _needs_migration(db, migrate):
+                        from indexer.stores.migrate import migrate_to
+
+                        migrate_to(url)
+                use_our_schema(db)
+            except BaseException:
+                db.close()
+                raise
+        return db
+
+
+def connect(url: str) -> Connection:
+    defaults = {"connect_timeout": 10, "application_name": "literality", "client_encoding": "UTF8"}
+    try:
+        given = psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.ProgrammingError:
+        # The parser's own message can quote the password.
+        raise StoreError(
+            "LITERALITY_POSTGRES_URL is not a valid URL. Write postgresql://user:password@host:5432/database, "
+            "with % in a password as %25."
+        ) from None
+    return psycopg.connect(psycopg.conninfo.make_conninfo("", **defaults | given), autocommit=True)
+
+
+def use_our_schema(db: Connection) -> None:
+    """Find our tables, and pgvector in whichever schema the server's owner put it."""
+    db.execute(
+        """SELECT set_config('search_path', concat_ws(', ', %s::text, extnamespace::regnamespace), false),
+                  set_config('jit', 'off', false)
+           FROM pg_extension WHERE extname = 'vector'""",
+        [SCHEMA],
+    )
+
+
+def _needs_migration(db: Connection, migrate: bool) -> bool:
+    known = sorted(path.name.split("_")[0] for path in (shipped("migrations") / "versions").glob("*_*.py"))
+    if value(db, "SELECT to_regclass(%s)", [f"{SCHEMA}.alembic_version"]) is None:
+        return True
+    revision = value(db, f"SELECT version_num FROM {SCHEMA}.alembic_version")
+    if revision not in known:
+        raise StoreError(
+            f"This store was made by a newer Literality (schema {revision}; this version knows up to "
+            f"{known[-1]}). Nothing was changed. Install the newer version to use it."
+        )
+    if revision != known[-1] and not migrate:
+        raise StoreError(
+            f"This store has schema {revision}, and this version of Literality needs {known[-1]}. "
+            "Run `literality upgrade` as a role that may change it."
+        )
+    return bool(revision != known[-1])
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
+        raise StoreError(
+            f"Postgres refused: {error.diag.message_primary}. A role that can only read may count and score, "
+            "once the stores' owner has run `literality upgrade` and granted it the schema `literality`."
+        ) from None
+    except psycopg.OperationalError as error:
+        raise StoreError(
+            f"Postgres failed: {str(error).splitlines()[0]}. See `literality status`, then run the command again."
+        ) from None
+
+
+def value(db: Connection, query: str, parameters: Sequence[Any] | None = None) -> Any:
+    """The first column of the first row, or None if there is no row."""
+    row = db.execute(query, parameters).fetchone()
+    return row[0] if row else None
+
+
+def read_only_query(db: Connection, query: str, parameters: Sequence[Any] | None) -> list[dict[str, Any]]:
+    try:
+        with db.transaction(force_rollback=True):
+            db.execute("SET TRANSACTION READ ONLY")
+            # A prepared query is one statement, so it cannot end the transaction and go on.
+            cursor = db.execute(query, parameters, prepare=True)
+            names = [column.name for column in cursor.description or ()]
+            if len(set(names)) < len(names):
+                raise InputError("Two columns of the result have one name. Rename one with AS.")
+            return [dict(zip(names, row, strict=True)) for row in (cursor if names else ())]
+    except psycopg.Error as error:
+        if db.broken:
+            raise
+        raise InputError(f"The query failed: {error}") from None
+
+
+# A table of the words in a `listed` parameter. One string travels many times faster than an array.
+WORDS = "unnest(string_to_array(%s, E'\\n')) AS wanted (word)"
+
+
+def listed(words: Iterable[str]) -> str:
+    return "\n".join(words)
+
+
+def copy_rows(db: Connection, target: str, rows: Iterable[Sequence[Any]]) -> int:
+    """COPY into `table (column, ...)`, and return how many rows that was."""
+    with db.cursor() as cursor:
+        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        return cursor.rowcount
+
+
+def can_write(db: Connection) -> bool:
+    query = "SELECT has_table_privilege('score', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
+    return bool(value(db, query))
+
+
+def require_writing(db: Connection, missing: str) -> None:
+    if not can_write(db):
+        raise StoreError(
+            f"{missing} must be loaded first, and this role can only read. "
+            "Ask the stores' owner to run `literality upgrade`."
+        )
+
+
+@contextmanager
+def locked(
+    db: Connection, name: str, *, shared: bool = False, on_wait: Callable[[], None] | None = None
+) -> Iterator[None]:
+    """Hold an advisory lock. Postgres frees it if this process dies."""
+    call = f"({{}}{'_shared' * shared}(hashtextextended(%s, 0)))"
+    key = [f"{SCHEMA}.{name}"]
+    if not value(db, "SELECT " + call.format("pg_try_advisory_lock"), key):
+        if on_wait:
+            on_wait()
+        db.execute("SELECT " + call.format("pg_advisory_lock"), key)
+    try:
+        yield
+    finally:
+        with suppress(psycopg.Error):  # a broken connection holds no lock
+            db.execute("SELECT " + call.format("pg_advisory_unlock"), key)

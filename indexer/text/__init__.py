@@ -1,0 +1,1 @@
+"""Words, phrases and passages. Nothing here touches a store."""

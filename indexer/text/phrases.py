@@ -1,0 +1,127 @@
+"""A phrase as the user types it, and the patterns of words that count as its occurrences."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, product
+from math import prod
+
+from indexer.errors import InputError
+from indexer.text.function_words import POSSESSIVES, REFLEXIVES
+from indexer.text.inflection import Lexicon, inflect
+from indexer.text.passages import MAX_SPAN
+from indexer.text.tokens import words_of_each
+
+MAX_WORDS = 12
+MAX_CHARACTERS = 500
+MAX_SCENARIO_CHARACTERS = 100_000
+MAX_PATTERNS = 27
+# The index leaves a wider gap than this between sentences, so no slot can bridge two.
+MAX_GAP = 6
+
+# A phrase's words, as the tokeniser gives them, with "*" for a slot of one word.
+Phrase = tuple[str, ...]
+# The forms that may stand at each position, or None where any word may.
+Pattern = tuple[frozenset[str] | None, ...]
+
+ANY = "*"
+_CLITIC = frozenset(["'s"])
+_SPELLED_CLITIC = re.compile(r"'s(?=('s)*( |$))")
+_OWNERS = frozenset({"someone", "somebody", "one", "sb"})
+_PLACEHOLDERS = frozenset({"someone", "somebody", "something", "sb", "sth"})
+
+
+def parse_phrase(text: str) -> Phrase:
+    """The phrase's words, or an InputError that says why it cannot be searched for."""
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"A phrase has at most {MAX_CHARACTERS} characters; this one has {len(text):,}.")
+    (phrase,) = split_phrases([text])
+    length = sum(word != "'s" for word in phrase)
+    if not set(phrase) - {ANY}:
+        raise InputError(f"The phrase {text!r} has no words. A word needs a letter or a digit.")
+    if length > MAX_WORDS:
+        raise InputError(f"A phrase has at most {MAX_WORDS} words; {text!r} has {length}. Shorten it.")
+    if ANY in (phrase[0], phrase[-1]):
+        raise InputError(f"In {text!r}, * must stand between two words, as in 'make * decision'.")
+    choices = _choices(phrase, [frozenset([word]) for word in phrase])
+    if prod(map(len, choices)) > MAX_PATTERNS or not all(map(_fits, _patterns(choices))):
+        raise InputError(f"The phrase {text!r} has too many slots. Fill some with words.")
+    return phrase
+
+
+def split_phrases(texts: Sequence[str]) -> list[Phrase]:
+    pieces = [text.split(ANY) for text in texts]
+    words = iter(words_of_each(list(chain.from_iterable(pieces))))
+    return [tuple(word for _ in parts for word in (ANY, *next(words)))[1:] for parts in pieces]
+
+
+def spell(words: Sequence[str]) -> str:
+    """The one spelling under which a phrase is stored and shown."""
+    return " ".join(words).replace(" 's", "'s")
+
+
+def unspell(text: str) -> Phrase:
+    return tuple(_SPELLED_CLITIC.sub(" 's", text).split())
+
+
+def dictionary_form(phrase: Phrase) -> str:
+    """The spelling that KBs are searched by, in which "someone's" and "one's" are the same slot."""
+    owned = [*phrase[1:], ""]
+    return spell(["one" if word in _OWNERS and after == "'s" else word for word, after in zip(phrase, owned, strict=False)])
+
+
+def checked_scenario(scenario: str) -> str:
+    if len(scenario) > MAX_SCENARIO_CHARACTERS:
+        raise InputError(
+            f"A scenario has at most {MAX_SCENARIO_CHARACTERS:,} characters; this one has {len(scenario):,}. "
+            "Give the sentence or paragraph around the phrase."
+        )
+    return scenario
+
+
+def patterns_of(phrase: Phrase, lexicon: Lexicon | None) -> list[Pattern]:
+    """One pattern for each way to fill the slots. Without a lexicon, the words are not inflected."""
+    forms = [frozenset([word]) for word in phrase] if lexicon is None else inflect(phrase, lexicon)
+    return _patterns(_choices(phrase, forms))
+
+
+def is_slot(phrase: Phrase, position: int) -> bool:
+    return _fillers(phrase, position) is not None
+
+
+def matches(pattern: Pattern, words: Sequence[str]) -> Iterator[int]:
+    """Where in a sentence the pattern starts."""
+    first, length = pattern[0] or (), len(pattern)
+    for start in [start for start, word in enumerate(words) if word in first]:
+        found = words[start : start + length]
+        if len(found) == length and all(
+            forms is None or word in forms for word, forms in zip(found, pattern, strict=True)
+        ):
+            yield start
+
+
+def _fillers(phrase: Phrase, position: int) -> list[Pattern] | None:
+    """What may stand for the slot at this position, if it is one. "someone's" is two positions."""
+    word = phrase[position]
+    if word == ANY:
+        return [(None,)]
+    if word in _OWNERS and phrase[position + 1 : position + 2] == ("'s",):
+        named: list[Pattern] = [(None, _CLITIC), (None, None, _CLITIC)] if position else [(_CLITIC,)]
+        return [(POSSESSIVES,), *named]
+    if word == "'s" and position and phrase[position - 1] in _OWNERS:
+        return [()]
+    if word in _PLACEHOLDERS and 0 < position < len(phrase) - 1:
+        return [(None,), (None, None)]
+    return [(REFLEXIVES,)] if word == "oneself" else None
+
+
+def _choices(phrase: Phrase, forms: Sequence[frozenset[str]]) -> list[list[Pattern]]:
+    return [_fillers(phrase, position) or [(own,)] for position, own in enumerate(forms)]
+
+
+def _patterns(choices: list[list[Pattern]]) -> list[Pattern]:
+    return list(dict.fromkeys(tuple(chain.from_iterable(choice)) for choice in product(*choices)))
+
+
+def _fits(pattern: Pattern) -> bool:
+    gaps = "".join(" " if forms else "*" for forms in pattern).split()
+    return len(pattern) <= MAX_SPAN and all(len(gap) <= MAX_GAP for gap in gaps)

@@ -1,0 +1,3 @@
+from literality.cli import main
+
+main(prog_name="literality")

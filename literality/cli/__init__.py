@@ -1,0 +1,29 @@
+"""The command line: a thin mirror of the library."""
+
+from typing import Any
+
+import click
+
+from literality import LiteralityError
+from literality.cli import asking, housekeeping, loading, scoring
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except LiteralityError as error:
+            raise click.ClickException(str(error)) from error
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[*scoring.COMMANDS, *asking.COMMANDS, *loading.COMMANDS, *housekeeping.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="literality")
+def main() -> None:
+    """How literally is this phrase meant, here? Start with `literality demo`."""

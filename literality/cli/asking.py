@@ -1,0 +1,51 @@
+"""count, windows and sql."""
+
+from dataclasses import asdict
+
+import click
+
+from literality.cli.options import corpus_option, exact_option, json_option, open_index
+from literality.cli.output import print_json, print_lines, print_rows
+
+
+@click.command()
+@click.argument("phrases", metavar="PHRASE...", nargs=-1, required=True)
+@exact_option
+@corpus_option
+@json_option
+def count(phrases: tuple[str, ...], exact: bool, corpus: str | None, as_json: bool) -> None:
+    """Count a phrase's occurrences: in all, per million words and by form.
+
+    Quote a phrase of several words: literality count "hot dog" "pull someone's leg"
+    """
+    counts = [asdict(each) for each in open_index().count_many(phrases, corpus=corpus, exact=exact)]
+    print_rows(counts, as_json)
+
+
+@click.command()
+@click.argument("phrase")
+@click.option("--like", metavar="TEXT", help="Rank all its windows by how well they fit this scenario.")
+@click.option("--limit", "-n", default=20, show_default=True, help="How many windows to show.")
+@exact_option
+@corpus_option
+@json_option
+def windows(phrase: str, like: str | None, limit: int, exact: bool, corpus: str | None, as_json: bool) -> None:
+    """Show a phrase in its windows: a uniform sample, or those most like a scenario."""
+    lines = [asdict(line) for line in open_index().windows(phrase, like=like, limit=limit, corpus=corpus, exact=exact)]
+    if as_json:
+        print_json(lines)
+    elif lines:
+        print_lines(lines)
+    else:
+        click.echo("The phrase does not occur in the corpus.", err=True)
+
+
+@click.command()
+@click.argument("query")
+@json_option
+def sql(query: str, as_json: bool) -> None:
+    """Run a query that only reads, such as "SELECT * FROM scores"."""
+    print_rows(open_index().sql(query), as_json, empty="No rows.")
+
+
+COMMANDS = [count, windows, sql]

@@ -1,0 +1,78 @@
+"""Printing results: aligned text for people, JSON lines for programs."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from numbers import Number
+from typing import Any
+
+import click
+
+Row = Mapping[str, Any]
+
+_NARROWEST = 24
+_SIDE = 45
+
+
+def print_json(rows: Iterable[Row]) -> None:
+    for row in rows:
+        click.echo(json.dumps(row, default=str))
+
+
+def print_rows(rows: Sequence[Row], as_json: bool, *, empty: str = "None.") -> None:
+    if as_json:
+        print_json(rows)
+    elif rows:
+        print_table(rows)
+    else:
+        click.echo(empty, err=True)
+
+
+def print_table(rows: Sequence[Row], *, indent: str = "", fit: bool = False) -> None:
+    """Numbers are aligned right. With `fit`, the last column is cut to the terminal's width."""
+    names = list(rows[0])
+    grid = [[name.replace("_", " ") for name in names], *([shown(row[name]) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    numeric = [any(isinstance(row[name], Number) for row in rows) for name in names]
+    room = max(shutil.get_terminal_size((120, 0)).columns, len(indent) + sum(widths[:-1]) + 2 * len(widths) + _NARROWEST)
+    for number, cells in enumerate(grid):
+        padded = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(cells, widths, numeric, strict=True))
+        line = (indent + "  ".join(padded)).rstrip()
+        click.secho(line[: room - 1] + "…" if fit and len(line) > room else line, bold=number == 0 or None)
+
+
+def print_lines(lines: Sequence[Row], *, indent: str = "") -> None:
+    """A concordance. A terminal gets what fits its width; a pipe gets whole windows."""
+    lines = [{**line, **{part: shown(line[part], "") for part in ("left", "match", "right")}} for line in lines]
+    side = max(len(line[part]) for line in lines for part in ("left", "right"))
+    if sys.stdout.isatty() or indent:
+        side = min(side, max((shutil.get_terminal_size((130, 0)).columns - _SIDE) // 2, _NARROWEST))
+    longest = max(len(line["match"]) for line in lines)
+    for line in lines:
+        fit = "" if line["similarity"] is None else f"{line['similarity']:.3f}  "
+        match = click.style(line["match"], bold=True)
+        right = line["right"][:side].ljust(side + longest - len(line["match"]))
+        source = shown(line["title"] or line["document"])
+        source = source[:_NARROWEST] if sys.stdout.isatty() or indent else source
+        click.echo(f"{indent}{fit}{line['left'][-side:]:>{side}}[{match}]{right}  {click.style(source, dim=True)}")
+
+
+def shown(value: Any, missing: str = "-") -> str:
+    """A value on one line. A corpus's control characters never reach the terminal."""
+    if value is None:
+        return missing
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if isinstance(value, float):
+        return f"{value:,.4f}"
+    if isinstance(value, datetime):
+        return f"{value.astimezone():%Y-%m-%d %H:%M}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value)) or missing
+    if isinstance(value, Mapping):
+        return ", ".join(f"{shown(name)} {f'{each:g}' if isinstance(each, float) else shown(each)}" for name, each in value.items())
+    return "".join(character if character.isprintable() else " " for character in str(value))

@@ -1,0 +1,21 @@
+"""A first look: real servers, real text, and a few phrases in two scenarios each."""
+
+from indexer import Index
+from indexer.corpus.corpora import STARTER
+from indexer.lexical.vectors import BUILT_IN
+from scorer.result import Result
+from scorer.scoring import Scorer
+
+EXAMPLES = [
+    ("heavy metal", "The river is polluted with heavy metals such as lead and mercury."),
+    ("heavy metal", "The band played loud heavy metal music at the concert."),
+    ("red tape", "She sealed the parcel with red tape."),
+    ("red tape", "The permit was held up by government red tape."),
+]
+
+
+def run_demo(index: Index) -> list[Result]:
+    index.up()
+    index.upgrade()
+    index.ingest_starter()
+    return list(Scorer(index, corpus=STARTER, vectors=BUILT_IN, run="demo").score_many(EXAMPLES))

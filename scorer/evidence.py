@@ -1,0 +1,167 @@
+"""What the stores know of a phrase in its scenario.
+
+A method asks one `Evidence` for what it needs. The first to be asked for each kind of evidence fetches it
+for its whole batch, so a method reads as if it scored one phrase, and pays only for what it uses.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from indexer.concordance import Line, lines
+from indexer.corpus.reader import Sample
+from indexer.lexical.kb import Candidate
+from indexer.perturbations import Frequencies, Perturbation
+from indexer.snapshot import Snapshot
+from indexer.text.phrases import Phrase, matches, patterns_of, spell
+from indexer.text.tokens import words_of_each
+from indexer.text.windows import Window
+from scorer.bags import Bags, Vocabulary
+from scorer.parameters import Parameters
+from scorer.similarity import Floats
+
+# How many passages the search server offers for a scenario, for each window that must be chosen.
+_PASSAGES_A_WINDOW = 10
+
+
+class NoEvidenceError(Exception):
+    """Raised by a method to give a null score. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The windows that a phrase's contexts are made from: a uniform sample, then any retrieved for the scenario."""
+
+    windows: list[Window]
+    bags: Bags
+    sampled: int  # how many are the sample
+    stands_for: Floats  # for each, how many of the corpus's windows it stands for
+
+
+class Batch:
+    def __init__(self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], parameters: Parameters) -> None:
+        self.snapshot, self.rows, self.parameters = snapshot, rows, parameters
+        self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
+        self.vocabulary = Vocabulary(snapshot)
+
+    def evidence(self) -> list["Evidence"]:
+        return [Evidence(self, row) for row in range(len(self.rows))]
+
+    @cached_property
+    def scenario_words(self) -> list[list[str]]:
+        lexicon = self.snapshot.lexicon(self.phrases)
+        rests = []
+        for (phrase, _), words in zip(self.rows, words_of_each([scenario or "" for _, scenario in self.rows]), strict=True):
+            taken = {
+                start + offset
+                for pattern in patterns_of(phrase, lexicon)
+                for start in matches(pattern, words)
+                for offset in range(len(pattern))
+            }
+            rests.append([word for position, word in enumerate(words) if position not in taken])
+        self.vocabulary.bags(rests)
+        return rests
+
+    @cached_property
+    def frequencies(self) -> Mapping[Phrase, Frequencies]:
+        return self.snapshot.frequencies(self.phrases)
+
+    def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
+        ranked = self.frequencies[phrase].perturbations[: self.parameters.perturbations]
+        return [perturbation for perturbation in ranked if perturbation.frequency]
+
+    @cached_property
+    def samples(self) -> Mapping[Phrase, tuple[Sample, Bags]]:
+        occurrences = {phrase: self.frequencies[phrase].occurrences for phrase in self.phrases}
+        samples = self.snapshot.samples(occurrences, self.parameters.window, self.parameters.max_windows)
+        return {phrase: (sample, self._bags(sample.windows)) for phrase, sample in samples}
+
+    @cached_property
+    def perturbation_windows(self) -> Mapping[Phrase, Bags]:
+        occurrences = {
+            perturbation.words: perturbation.frequency
+            for phrase in self.phrases
+            if self.frequencies[phrase].occurrences
+            for perturbation in self.most_frequent(phrase)
+        }
+        samples = self.snapshot.samples(occurrences, self.parameters.window, self.parameters.max_windows)
+        return {phrase: self._bags(sample.windows) for phrase, sample in samples}
+
+    @cached_property
+    def pools(self) -> list[Pool]:
+        # A sample that holds every window needs no retrieval.
+        wanted = [
+            (phrase, [] if self.samples[phrase][0].complete else words)
+            for (phrase, _), words in zip(self.rows, self.scenario_words, strict=True)
+        ]
+        passages = _PASSAGES_A_WINDOW * self.parameters.min_windows
+        retrieved = self.snapshot.windows_like(wanted, self.parameters.window, passages)
+        return [self._pool(phrase, found) for (phrase, _), found in zip(wanted, retrieved, strict=True)]
+
+    def _pool(self, phrase: Phrase, found: list[Window]) -> Pool:
+        sample, bags = self.samples[phrase]
+        if sample.complete:
+            return Pool(sample.windows, bags, len(bags), np.ones(len(bags)))
+        # A retrieved window stands for itself alone, and the rest of the sample for all the others.
+        retrieved = {window.context: window for window in found}
+        others = max(self.frequencies[phrase].occurrences - len(retrieved), 0)
+        in_both = np.array([retrieved.pop(window.context, None) is not None for window in sample.windows])
+        each = max(others / max(np.count_nonzero(~in_both), 1), 1)
+        added = list(retrieved.values())
+        stands_for = np.concatenate([np.where(in_both, 1.0, each), np.ones(len(added))])
+        return Pool(sample.windows + added, bags + self._bags(added), len(bags), stands_for)
+
+    @cached_property
+    def candidates(self) -> Mapping[Phrase, list[Candidate]]:
+        return self.snapshot.candidates(self.phrases)
+
+    def _bags(self, windows: Sequence[Window]) -> Bags:
+        return self.vocabulary.bags(window.words for window in windows)
+
+
+class Evidence:
+    """One phrase in one scenario."""
+
+    def __init__(self, batch: Batch, row: int) -> None:
+        self._batch, self._row = batch, row
+        self.words, self.scenario = batch.rows[row]
+        self.phrase = spell(self.words)
+        self.vocabulary = batch.vocabulary
+
+    @property
+    def scenario_words(self) -> list[str]:
+        """The scenario's words, less the phrase wherever it stands in it."""
+        return self._batch.scenario_words[self._row]
+
+    @property
+    def occurrences(self) -> int:
+        return self._batch.frequencies[self.words].occurrences
+
+    @property
+    def perturbations(self) -> list[Perturbation]:
+        """The most frequent of those that occur. If none does, there is no score."""
+        if most_frequent := self._batch.most_frequent(self.words):
+            return most_frequent
+        if tried := len(self._batch.frequencies[self.words].perturbations):
+            raise NoEvidenceError(f"none of the phrase's {tried} perturbations occurs in the corpus")
+        raise NoEvidenceError("WordNet has no synonym for any word of the phrase")
+
+    @property
+    def pool(self) -> Pool:
+        """The phrase's windows. If it has none, there is no score."""
+        if not self.occurrences:
+            raise NoEvidenceError("the phrase does not occur in the corpus")
+        return self._batch.pools[self._row]
+
+    def windows_of(self, perturbation: Perturbation) -> Bags:
+        return self._batch.perturbation_windows[perturbation.words]
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return self._batch.candidates[self.words]
+
+    def lines(self, ranked: Sequence[tuple[Window, float]]) -> list[Line]:
+        """Windows as they were written, with their documents."""
+        return lines(self._batch.snapshot, ranked)
