@@ -33,7 +33,11 @@ class ObviousScript:
     """Wang et al.'s score, a row at a time: exact forms only, and no KB. Its lexicons are in memory."""
 
     def __init__(
-        self, client: Elasticsearch, index: str, synonyms: Mapping[str, Sequence[str]], vectors: Mapping[str, Vector]
+        self,
+        client: Elasticsearch,
+        index: str,
+        synonyms: Mapping[str, Sequence[str]],
+        vectors: Mapping[str, Vector],
     ) -> None:
         self.client, self.index, self.synonyms, self.vectors = client, index, synonyms, vectors
 

@@ -13,11 +13,11 @@ from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
 from indexer.formats.files import list_files, stem
-from indexer.skips import SkipCounter
 from indexer.formats.vectors import read_vectors
 from indexer.lexical import kb, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.settings import read_settings
+from indexer.skips import SkipCounter
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
 from indexer.stores.postgres import Postgres, can_write, locked, read_only_query
@@ -65,7 +65,8 @@ class Index:
             elasticsearch_ca_certs=elasticsearch_ca_certs,
         )
         self._postgres = Postgres(
-            lambda: settings.postgres_url or local.postgres(settings.home), migrate_unasked=not settings.postgres_url
+            lambda: settings.postgres_url or local.postgres(settings.home),
+            migrate_unasked=not settings.postgres_url,
         )
         self._search = SearchServer(settings)
         self._vector_cache = vectors.VectorCache()
@@ -96,7 +97,9 @@ class Index:
 
     def status(self) -> Status:
         """The servers, and what they hold. Starts nothing."""
-        return read_status(self.settings, self._postgres, self._search, lambda: {k: self.list(k) for k in _LISTINGS})
+        return read_status(
+            self.settings, self._postgres, self._search, lambda: {k: self.list(k) for k in _LISTINGS}
+        )
 
     def upgrade(self) -> None:
         """Migrate the schema, and load all that is otherwise loaded on first need."""
@@ -122,7 +125,9 @@ class Index:
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field)
+            return ingest(
+                db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field
+            )
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
@@ -151,12 +156,20 @@ class Index:
         """The phrase's occurrences, with its inflected forms unless `exact`."""
         return self.count_many([phrase], corpus=corpus, exact=exact)[0]
 
-    def count_many(self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False) -> Sequence[Count]:
+    def count_many(
+        self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False
+    ) -> Sequence[Count]:
         with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
             return concordance.count(snapshot, [*phrases], exact=exact)
 
     def windows(
-        self, phrase: str, *, like: str | None = None, limit: int = 20, corpus: str | None = None, exact: bool = False
+        self,
+        phrase: str,
+        *,
+        like: str | None = None,
+        limit: int = 20,
+        corpus: str | None = None,
+        exact: bool = False,
     ) -> Sequence[Line]:
         """A uniform sample of the phrase's windows or, with `like`, those that best fit that scenario."""
         words = parse_phrase(phrase)

@@ -15,7 +15,10 @@ def checked_name(name: str, kind: str) -> str:
 
 
 def unknown(name: str, kind: str, names: Sequence[str]) -> InputError:
-    return InputError(f"There is no {kind} named {name!r}. " + (f"There are: {', '.join(names)}." if names else "There is none yet."))
+    return InputError(
+        f"There is no {kind} named {name!r}. "
+        + (f"There are: {', '.join(names)}." if names else "There is none yet.")
+    )
 
 
 def choose(name: str | None, kind: str, names: Sequence[str], *, built_in: str, option: str) -> str | None:

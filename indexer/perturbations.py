@@ -51,10 +51,14 @@ def distinct(
 
 
 def _overlap(one: Pattern, other: Pattern) -> bool:
-    return len(one) == len(other) and not any(a and b and a.isdisjoint(b) for a, b in zip(one, other, strict=True))
+    return len(one) == len(other) and not any(
+        a and b and a.isdisjoint(b) for a, b in zip(one, other, strict=True)
+    )
 
 
-def stored_frequencies(db: Connection, corpus: Corpus, phrases: Iterable[Phrase]) -> dict[Phrase, Frequencies]:
+def stored_frequencies(
+    db: Connection, corpus: Corpus, phrases: Iterable[Phrase]
+) -> dict[Phrase, Frequencies]:
     spelled = {spell(phrase): phrase for phrase in phrases}
     key = [listed(spelled), corpus.id, corpus.state]
     source = f"FROM {WORDS} JOIN {{}} p ON p.phrase = wanted.word WHERE corpus_id = %s AND state = %s"

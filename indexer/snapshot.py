@@ -9,7 +9,7 @@ from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
 from indexer.perturbations import Frequencies
 from indexer.stores.postgres import Connection
-from indexer.text.inflection import Lemma, Lexicon
+from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of
 from indexer.text.windows import Window
 
@@ -28,8 +28,9 @@ class Snapshot:
         self._db, self._vector_cache = db, vector_cache
         self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
         self.newly_counted: dict[Phrase, Frequencies] = {}
-        self._lexicon: dict[str, Sequence[Lemma]] = {}
+        self._lexicon: dict[str, Word] = {}
         self._looked_up: set[str] = set()
+        self._inflected: dict[Phrase, list[Pattern]] = {}
         self._patterns: dict[Phrase, list[Pattern]] = {}
 
     def lexicon(self, phrases: Collection[Phrase]) -> Lexicon:
@@ -43,14 +44,12 @@ class Snapshot:
         """What to search the corpus for."""
         if exact:
             return self.reader.attested([patterns_of(phrase, None) for phrase in phrases])
-        inflected = self._inflected(phrases)
-        return self.reader.attested([inflected[phrase] for phrase in phrases])
-
-    def _inflected(self, phrases: Sequence[Phrase]) -> Mapping[Phrase, list[Pattern]]:
-        new = set(phrases) - self._patterns.keys()
-        lexicon = self.lexicon(new)
-        self._patterns.update({phrase: patterns_of(phrase, lexicon) for phrase in new})
-        return self._patterns
+        if new := list(set(phrases) - self._patterns.keys()):
+            lexicon = self.lexicon(new)
+            inflected = [patterns_of(phrase, lexicon) for phrase in new]
+            self._inflected.update(zip(new, inflected, strict=True))
+            self._patterns.update(zip(new, self.reader.attested(inflected), strict=True))
+        return [self._patterns[phrase] for phrase in phrases]
 
     def frequencies(self, phrases: Collection[Phrase]) -> dict[Phrase, Frequencies]:
         """How often each phrase occurs, and each of its perturbations."""
@@ -68,12 +67,18 @@ class Snapshot:
         counts = dict(zip(everything, self.reader.counts(self.patterns(everything)), strict=True))
         counted = {}
         for phrase, own in made.items():
-            own = [replace(each, frequency=counts[each.words]) if counts[each.words] else each for each in own]
+            own = [
+                replace(each, frequency=counts[each.words]) if counts[each.words] else each for each in own
+            ]
             own.sort(key=lambda each: (-each.frequency, each.words))
-            counted[phrase] = Frequencies(counts[phrase], perturbations.distinct(phrase, own, self._patterns))
+            counted[phrase] = Frequencies(
+                counts[phrase], perturbations.distinct(phrase, own, self._inflected)
+            )
         return counted
 
-    def samples(self, occurrences: Mapping[Phrase, int], width: int, limit: int) -> Iterator[tuple[Phrase, Sample]]:
+    def samples(
+        self, occurrences: Mapping[Phrase, int], width: int, limit: int
+    ) -> Iterator[tuple[Phrase, Sample]]:
         """A uniform sample of each phrase's different windows, given how often it occurs."""
         wanted = list(zip(self.patterns(list(occurrences)), occurrences.values(), strict=True))
         return zip(occurrences, self.reader.samples(wanted, width, limit), strict=True)
@@ -83,7 +88,9 @@ class Snapshot:
     ) -> Iterator[list[Window]]:
         """For each (phrase, scenario's words), the windows that the search server finds most promising."""
         patterns = self.patterns([phrase for phrase, _ in wanted])
-        return self.reader.windows_like(list(zip(patterns, (words for _, words in wanted), strict=True)), width, passages)
+        return self.reader.windows_like(
+            list(zip(patterns, (words for _, words in wanted), strict=True)), width, passages
+        )
 
     def candidates(self, phrases: Collection[Phrase]) -> Mapping[Phrase, list[kb.Candidate]]:
         vector_set = self.vector_set.id if self.vector_set else None

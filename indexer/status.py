@@ -30,7 +30,9 @@ class Status:
     contents: Contents  # empty unless Postgres is running
 
 
-def read_status(settings: Settings, postgres: Postgres, search: SearchServer, contents: Callable[[], Contents]) -> Status:
+def read_status(
+    settings: Settings, postgres: Postgres, search: SearchServer, contents: Callable[[], Contents]
+) -> Status:
     def postgres_version() -> str:
         with postgres.connection() as db:
             return str(value(db, "SHOW server_version"))
@@ -42,8 +44,12 @@ def read_status(settings: Settings, postgres: Postgres, search: SearchServer, co
 
     ours = local.status(settings.home)
     servers = [
-        _outside("Postgres", settings.postgres_url, postgres_version) if settings.postgres_url else _local(ours[0]),
-        _outside("Search", settings.elasticsearch_url, search_version) if settings.elasticsearch_url else _local(ours[1]),
+        _outside("Postgres", settings.postgres_url, postgres_version)
+        if settings.postgres_url
+        else _local(ours[0]),
+        _outside("Search", settings.elasticsearch_url, search_version)
+        if settings.elasticsearch_url
+        else _local(ours[1]),
     ]
     return Status(str(settings.home), servers, contents() if servers[0].state == "running" else {})
 

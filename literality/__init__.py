@@ -15,10 +15,24 @@ if TYPE_CHECKING:
     from scorer.result import Result
     from scorer.scoring import Scorer
 
-__all__ = ["Index", "InputError", "LiteralityError", "PartialLoadError", "Result", "Scorer", "StoreError", "evaluate"]
+__all__ = [
+    "Index",
+    "InputError",
+    "LiteralityError",
+    "PartialLoadError",
+    "Result",
+    "Scorer",
+    "StoreError",
+    "evaluate",
+]
 
 # Imported on first use, so that `literality --help` waits for none of them.
-_HOMES = {"Index": "indexer.index", "Result": "scorer.result", "Scorer": "scorer.scoring", "evaluate": "scorer.evaluation"}
+_HOMES = {
+    "Index": "indexer.index",
+    "Result": "scorer.result",
+    "Scorer": "scorer.scoring",
+    "evaluate": "scorer.evaluation",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -26,7 +26,10 @@ class Bags:
         return len(self.ends) - 1
 
     def __add__(self, other: "Bags") -> "Bags":
-        return Bags(np.concatenate([self.words, other.words]), np.concatenate([self.ends, self.ends[-1] + other.ends[1:]]))
+        return Bags(
+            np.concatenate([self.words, other.words]),
+            np.concatenate([self.ends, self.ends[-1] + other.ends[1:]]),
+        )
 
     def shares(self, counted: NDArray[np.bool_]) -> csr_array:
         """A row a text, holding each word's share of those of its words that count."""
@@ -53,7 +56,9 @@ class Vocabulary:
         for text in texts:
             words += text
             ends.append(len(words))
-        return Bags(np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words)), np.array(ends, np.int32))
+        return Bags(
+            np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words)), np.array(ends, np.int32)
+        )
 
     def embeddings(self, bags: Bags) -> Floats:
         """For each text, the mean of its words' vectors. Words without one are left out."""

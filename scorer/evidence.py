@@ -15,7 +15,7 @@ from indexer.corpus.reader import Sample
 from indexer.lexical.kb import Candidate
 from indexer.perturbations import Frequencies, Perturbation
 from indexer.snapshot import Snapshot
-from indexer.text.phrases import Phrase, matches, patterns_of, spell
+from indexer.text.phrases import Phrase, opens, patterns_of, spell
 from indexer.text.tokens import words_of_each
 from indexer.text.windows import Window
 from scorer.bags import Bags, Vocabulary
@@ -41,7 +41,9 @@ class Pool:
 
 
 class Batch:
-    def __init__(self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], parameters: Parameters) -> None:
+    def __init__(
+        self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], parameters: Parameters
+    ) -> None:
         self.snapshot, self.rows, self.parameters = snapshot, rows, parameters
         self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
         self.vocabulary = Vocabulary(snapshot)
@@ -53,11 +55,14 @@ class Batch:
     def scenario_words(self) -> list[list[str]]:
         lexicon = self.snapshot.lexicon(self.phrases)
         rests = []
-        for (phrase, _), words in zip(self.rows, words_of_each([scenario or "" for _, scenario in self.rows]), strict=True):
+        for (phrase, _), words in zip(
+            self.rows, words_of_each([scenario or "" for _, scenario in self.rows]), strict=True
+        ):
             taken = {
                 start + offset
                 for pattern in patterns_of(phrase, lexicon)
-                for start in matches(pattern, words)
+                for start in range(len(words))
+                if opens(pattern, words[start : start + len(pattern)])
                 for offset in range(len(pattern))
             }
             rests.append([word for position, word in enumerate(words) if position not in taken])

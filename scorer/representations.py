@@ -35,7 +35,9 @@ def as_embeddings(evidence: Evidence, parameters: Parameters) -> Representation:
     windows, *others = _windows(evidence)
     embed = evidence.vocabulary.embeddings
     (scenario,) = embed(evidence.vocabulary.bags([evidence.scenario_words]))
-    candidates = [np.zeros_like(scenario) if each.vector is None else each.vector for each in evidence.candidates]
+    candidates = [
+        np.zeros_like(scenario) if each.vector is None else each.vector for each in evidence.candidates
+    ]
     return Representation(
         embed(windows),
         scenario,
@@ -48,7 +50,11 @@ def as_embeddings(evidence: Evidence, parameters: Parameters) -> Representation:
 def as_ranked_lists(evidence: Evidence, parameters: Parameters) -> Representation:
     """A text is the TF-IDF weights of its words, of which a context keeps the highest."""
     bags = evidence.vocabulary.bags
-    texts = [*_windows(evidence), bags([evidence.scenario_words]), bags(each.words for each in evidence.candidates)]
+    texts = [
+        *_windows(evidence),
+        bags([evidence.scenario_words]),
+        bags(each.words for each in evidence.candidates),
+    ]
     windows, *others, scenario, candidates = _split(evidence.vocabulary.tf_idf(reduce(add, texts)), texts)
 
     def lists(rows: Sequence[Floats]) -> csr_array:

@@ -19,7 +19,7 @@ from scorer.phrase_files import write_results
 from scorer.result import Result
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
-_BATCH_ROWS = 256
+_BATCH_ROWS = 512
 _DIGITS = 8
 
 Pair = str | tuple[str, str | None] | Sequence[str]
@@ -56,7 +56,7 @@ class Scorer:
     def score(self, phrase: str, scenario: str | None = None, *, explain: bool = False) -> Result:
         """Score one phrase. One that cannot be searched for raises InputError."""
         _parse(*(pair := _as_pair((phrase, scenario))))
-        return self._score_batch([pair], explain)[0]
+        return self._saved(self._score_batch([pair], explain))[0]
 
     def score_many(self, pairs: Iterable[Pair], *, explain: bool = False) -> Iterator[Result]:
         """Score phrases or (phrase, scenario) pairs: lazily, in batches, in order.
@@ -68,7 +68,7 @@ class Scorer:
         rows = map(_as_pair, pairs)
         size = max(1, min(_BATCH_ROWS, _BATCH_ROWS * Parameters.max_windows // self.parameters.max_windows))
         while batch := list(islice(rows, size)):
-            yield from self._score_batch(batch, explain)
+            yield from self._saved(self._score_batch(batch, explain))
 
     def score_file(
         self,
@@ -95,32 +95,48 @@ class Scorer:
             except InputError as error:
                 outcomes[number] = None, str(error), None
         kbs = self._kbs if method.uses_kbs else []
-        with self.index.snapshot(self._corpus, kbs, self._vectors, with_vectors=method.uses_vectors) as snapshot:
+        with self.index.snapshot(
+            self._corpus, kbs, self._vectors, with_vectors=method.uses_vectors
+        ) as snapshot:
             batch = Batch(snapshot, list(rows.values()), self.parameters)
             for number, evidence in zip(rows, batch.evidence(), strict=True):
                 outcomes[number] = self._outcome(evidence, explain)
-        used = {public_name(f.name): getattr(self.parameters, f.name) for f in fields(Parameters) if f.name in method.defaults}
+        used = {
+            public_name(f.name): getattr(self.parameters, f.name)
+            for f in fields(Parameters)
+            if f.name in method.defaults
+        }
         vectors = snapshot.vector_set.name if snapshot.vector_set else None
-        results = [
-            Result(*pair, method.name, score, reason, snapshot.corpus.name, [*snapshot.kbs], vectors, dict(used), shown)
+        return [
+            Result(
+                *pair,
+                method.name,
+                score,
+                reason,
+                snapshot.corpus.name,
+                [*snapshot.kbs],
+                vectors,
+                dict(used),
+                shown,
+            )
             for pair, (_, (score, reason, shown)) in zip(pairs, sorted(outcomes.items()), strict=True)
         ]
-        self._save(results)
-        return results
 
-    def _outcome(self, evidence: Evidence, explain: bool) -> tuple[float | None, str | None, dict[str, Any] | None]:
+    def _outcome(
+        self, evidence: Evidence, explain: bool
+    ) -> tuple[float | None, str | None, dict[str, Any] | None]:
         try:
             outcome = self.method.function(evidence, self.parameters)
         except NoEvidenceError as error:
             return None, str(error), {"occurrences": evidence.occurrences} if explain else None
         return round(outcome.score, _DIGITS), None, outcome.explain() if explain else None
 
-    def _save(self, results: Sequence[Result]) -> None:
-        if self._run is None or self.index.save_scores(self._run, map(Result.as_dict, results)):
-            return
-        if self._run != DEFAULT:
-            say(f"This role can only read, so nothing is saved to the run {self._run!r}.")
-        self._run = None
+    def _saved(self, results: list[Result]) -> list[Result]:
+        if self._run is not None and not self.index.save_scores(self._run, map(Result.as_dict, results)):
+            if self._run != DEFAULT:
+                say(f"This role can only read, so nothing is saved to the run {self._run!r}.")
+            self._run = None
+        return results
 
 
 def _as_pair(pair: Pair) -> tuple[str, str | None]:
@@ -129,7 +145,9 @@ def _as_pair(pair: Pair) -> tuple[str, str | None]:
     try:
         phrase, scenario = pair
     except (TypeError, ValueError):
-        raise InputError(f"Each row must be a phrase or a (phrase, scenario) pair, not {pair!r:.80}.") from None
+        raise InputError(
+            f"Each row must be a phrase or a (phrase, scenario) pair, not {pair!r:.80}."
+        ) from None
     return _text(phrase) or "", _text(scenario)
 
 

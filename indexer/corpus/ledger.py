@@ -5,21 +5,22 @@ A version is written in *parts*, each of which is flushed at a checkpoint or els
 the flushed parts of committed versions, and nothing else that the search server may hold.
 """
 
-import zlib
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import orjson
+import numpy as np
+import zstandard
 
 from indexer.corpus import passage_index
 from indexer.corpus.corpora import Corpus, readers_lock
+from indexer.corpus.pair_filter import PairFilter
 from indexer.errors import StoreError
 from indexer.formats.records import Skipped
 from indexer.stores.postgres import Connection, copy_rows, locked, value
 from indexer.stores.search import Json, MissingIndexError, SearchServer
+from indexer.text.word_arrays import Packed, WordCounts
 
 # Bounds the memory that adding up word counts takes.
 _MAX_WORDS_HELD = 1_500_000
@@ -38,10 +39,11 @@ class Part:
     documents: list[tuple[Any, ...]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
-    def keep_counts(self, counts: Mapping[str, int]) -> None:
+    def keep_counts(self, packed: Packed) -> None:
         """They are kept so that they can be subtracted when the version is retired."""
-        self.words = sum(counts.values())
-        self.word_counts = zlib.compress(orjson.dumps(counts), 1)
+        words, counts = packed
+        self.words = int(counts.sum())
+        self.word_counts = zstandard.compress(words + b"\n" + counts.astype("<i8").tobytes())
 
 
 @dataclass(frozen=True)
@@ -96,20 +98,26 @@ class Ledger:
                FROM file_version v WHERE corpus_id = %s AND digest = %s AND options = %s AND status = 'loading'""",
             [self._corpus.id, digest, options],
         ).fetchone()
-        query = "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
+        query = (
+            "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
+        )
         return resumed or (value(self._db, query, [self._corpus.id, path, digest, options]), 0)
 
     def open_part(self, version: int) -> Part:
-        return Part(value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version)
+        return Part(
+            value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version
+        )
 
     def give_up(self, version: int) -> None:
         self._db.execute("UPDATE file_version SET status = 'retired' WHERE id = %s", [version])
 
-    def checkpoint(self, parts: Sequence[Part]) -> None:
+    def checkpoint(self, parts: Sequence[Part], pairs: PairFilter) -> None:
         """Make these parts durable in both stores, so that no rerun has to write them again."""
         self._flush()
         sent = sum(part.passages for part in parts)
-        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
+        found = _count_passages(
+            self._search, self._corpus, passage_index.in_parts([part.id for part in parts])
+        )
         if found != sent:
             raise StoreError(
                 f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
@@ -127,6 +135,8 @@ class Ledger:
             )
             documents = ((part.version, *document) for part in parts for document in part.documents)
             copy_rows(self._db, "document (version_id, number, id, title, url, fields)", documents)
+            pairs.merge_into(self._db, self._corpus.id)
+        self._db.execute("VACUUM pair_filter")  # each checkpoint rewrites all of it
 
     def commit(self, files: Sequence[FileAtPath]) -> None:
         """In one step, show these flushed files to queries, and hide what their paths held before."""
@@ -134,7 +144,9 @@ class Ledger:
         checked_parts(db, self._search, self._corpus, ("loading", "committed"))
         with db.transaction():
             self._record_paths(files)
-            added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
+            added = self._change_status(
+                "loading", "committed", "id = ANY(%s)", [file.version for file in files]
+            )
             self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
             unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
             removed = self._change_status("committed", "retired", unheld)
@@ -161,7 +173,9 @@ class Ledger:
         db, corpus = self._db, self._corpus
         dead = """FROM file_version v WHERE v.id = part.version_id AND v.corpus_id = %s
                   AND (v.status = 'retired' OR NOT part.flushed)"""
-        parts = [part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])]
+        parts = [
+            part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])
+        ]
         if parts:
             with locked(db, readers_lock(corpus.name)):
                 pass  # whoever starts to read after this sees the versions as retired
@@ -171,7 +185,9 @@ class Ledger:
                     index=corpus.search_index, query=passage_index.in_parts(parts), scroll_size=10_000
                 )
             if answer["failures"] or answer["timed_out"]:
-                raise StoreError("The search server could not delete replaced text. Run the same command again.")
+                raise StoreError(
+                    "The search server could not delete replaced text. Run the same command again."
+                )
             self._flush()
         with db.transaction():
             # A killed process's last request can still arrive, so its part stays on the books for a while.
@@ -180,14 +196,20 @@ class Ledger:
                 [corpus.id],
             )
             retired = "FROM file_version v WHERE corpus_id = %s AND status = 'retired'"
-            db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
-            db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
+            db.execute(
+                f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id]
+            )
+            db.execute(
+                f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id]
+            )
 
     def _flush(self) -> None:
         with self._search.client() as client:
             for step in (client.indices.refresh, client.indices.flush):
                 if step(index=self._corpus.search_index)["_shards"]["failed"]:
-                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
+                    raise StoreError(
+                        "A shard of the search server failed. Put it right, then run the command again."
+                    )
 
     def _record_paths(self, files: Sequence[FileAtPath]) -> None:
         corpus = self._corpus.id
@@ -219,29 +241,33 @@ class Ledger:
             "UPDATE corpus SET documents = documents + %s, words = words + %s WHERE id = %s",
             [sign * documents, sign * words, self._corpus.id],
         )
-        counts: Counter[str] = Counter()
+        total = WordCounts()
         with self._db.cursor("counts", binary=True) as cursor:
             cursor.itersize = 4
-            cursor.execute("SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions])
-            for (packed,) in cursor:
-                counts.update(orjson.loads(zlib.decompress(packed)))
-                if len(counts) > _MAX_WORDS_HELD:
-                    self._add_word_counts(counts, sign)
-                    counts.clear()
-        self._add_word_counts(counts, sign)
+            cursor.execute(
+                "SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions]
+            )
+            for (kept,) in cursor:
+                words, _, counts = zstandard.decompress(kept).partition(b"\n")
+                total.add((words, np.frombuffer(counts, "<i8")), sign)
+                if len(total) > _MAX_WORDS_HELD:
+                    self._add_word_counts(total.packed())
+                    total = WordCounts()
+        self._add_word_counts(total.packed())
 
-    def _add_word_counts(self, counts: Mapping[str, int], sign: int) -> None:
-        words = sorted(counts)
+    def _add_word_counts(self, gains: Packed) -> None:
+        words, counts = gains
         self._db.execute(
             """MERGE INTO word_count w
-               USING unnest(string_to_array(%(words)s, ' '), string_to_array(%(counts)s, ' ')::bigint[]) n (word, gain)
+               USING (SELECT * FROM unnest(string_to_array(%(words)s, ' '), %(counts)s::bigint[]) AS n (word, gain)
+                      WHERE gain <> 0 ORDER BY word COLLATE "C") n
                ON w.corpus_id = %(corpus)s AND w.word = n.word
                WHEN MATCHED AND frequency + gain = 0 THEN DELETE
                WHEN MATCHED THEN UPDATE SET frequency = frequency + gain
                WHEN NOT MATCHED THEN INSERT VALUES (%(corpus)s, n.word, gain)""",
             {
                 "corpus": self._corpus.id,
-                "words": " ".join(words),
-                "counts": " ".join([str(sign * counts[word]) for word in words]),
+                "words": words.decode(),
+                "counts": f"{{{str(counts.tolist())[1:-1]}}}",
             },
         )

@@ -76,7 +76,9 @@ def parts_filter(wanted: Iterable[int], others: Iterable[int]) -> Json:
 
 def in_parts(parts: Sequence[int]) -> Json:
     most = 50_000  # both servers refuse a list of more than 65,536 terms
-    return {"bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}}
+    return {
+        "bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}
+    }
 
 
 def passage_count(parts: Json) -> Json:

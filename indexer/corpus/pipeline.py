@@ -1,18 +1,20 @@
 """Sections in, passages on the search server out: cut in worker processes, sent from threads."""
 
 import os
-from collections import Counter, deque
+from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import loky
 
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.ledger import Part
+from indexer.corpus.pair_filter import PairFilter
 from indexer.corpus.worker import exit_with
 from indexer.stores.search import SearchServer
 from indexer.text.passages import Section, Tally, prepare
+from indexer.text.word_arrays import WordCounts
 
-_BATCH_CHARACTERS = 2_000_000
+_BATCH_CHARACTERS = 1_500_000
 # What a passage's JSON costs beyond its text, so that many tiny documents still make a bounded batch.
 _SECTION_OVERHEAD = 100
 _MAX_WORKERS = 6
@@ -29,7 +31,8 @@ class Pipeline:
         self._in_flight: deque[Future[dict[int, Tally]]] = deque()
         self._parts: dict[int, Part] = {}
         self._counting: Part | None = None
-        self._counts: Counter[str] = Counter()
+        self._counts = WordCounts()
+        self.pairs = PairFilter()
 
     def add(self, part: Part, section: Section) -> None:
         self._parts[part.id] = part
@@ -73,11 +76,13 @@ class Pipeline:
             for number, tally in self._in_flight.popleft().result().items():
                 self._count_for(self._parts[number])
                 self._parts[number].passages += tally.passages
-                self._counts.update(tally.word_counts)
+                self._counts.add(tally.indexed_words)
+                self._counts.add(tally.seam_words, -1)
+                self.pairs.add(tally.pairs)
 
     def _count_for(self, part: Part | None) -> None:
         """Batches are collected in order, so only one part's word counts are ever unpacked."""
         if part is not self._counting:
             if self._counting:
-                self._counting.keep_counts(self._counts)
-            self._counting, self._counts = part, Counter()
+                self._counting.keep_counts(self._counts.packed())
+            self._counting, self._counts = part, WordCounts()

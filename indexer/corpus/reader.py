@@ -1,16 +1,17 @@
 """Counts and windows from one committed state of a corpus."""
 
 import math
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, compress, pairwise, product
 
 from indexer.corpus import passage_index
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.ledger import checked_parts
+from indexer.corpus.pair_filter import may_occur
 from indexer.errors import InputError
+from indexer.overlap import overlapped
 from indexer.stores.postgres import WORDS, Connection, listed
 from indexer.stores.search import Json, SearchServer
 from indexer.text.function_words import STOP_WORDS
@@ -21,9 +22,9 @@ from indexer.text.windows import Window, cut_windows
 _PAGE = 2_000
 # Where nearly every window repeats another, a sample ends short rather than read them all.
 _MAX_EXTRA_PAGES = 4
-_HITS_A_REQUEST = 2_000
+_HITS_A_REQUEST = 1_000
 _HITS_A_SEARCH_COSTS = 4
-_REQUESTS_IN_FLIGHT = 2
+_REQUESTS_IN_FLIGHT = 3
 _MAX_SCENARIO_WORDS = 32
 
 Patterns = Sequence[Pattern]
@@ -58,12 +59,18 @@ class CorpusReader:
         return {word: -math.log(-math.expm1(-share * counts.get(word, 1))) for word in words}
 
     def attested(self, each: Sequence[Patterns]) -> list[list[Pattern]]:
-        """The same patterns without the forms that the corpus lacks, which would only slow the search."""
-        positions = {forms for patterns in each for pattern in patterns for forms in pattern if forms}
-        known = self.word_counts(frozenset().union(*positions)).keys()
-        kept = {None: None} | {forms: frozenset(known & forms) for forms in positions}
-        pruned = [[tuple([kept[forms] for forms in pattern]) for pattern in patterns] for patterns in each]
-        return [[pattern for pattern in patterns if frozenset() not in pattern] for patterns in pruned]
+        """The same patterns, without the forms that the corpus never has beside their neighbours."""
+        pairs = list(
+            {
+                pair
+                for patterns in each
+                for pattern in patterns
+                for left, right in pairwise(pattern)
+                for pair in product(left or (), right or ())
+            }
+        )
+        possible = set(compress(pairs, may_occur(self._db, self.corpus.id, pairs)))
+        return [[kept for pattern in patterns if (kept := _narrow(pattern, possible))] for patterns in each]
 
     def counts(self, each: Sequence[Patterns]) -> list[int]:
         distinct = list(dict.fromkeys(pattern for patterns in each for pattern in patterns))
@@ -78,7 +85,9 @@ class CorpusReader:
         """Settles one position at a time, so the work grows with the forms found and not with all possible."""
         counts: dict[Pattern, int] = {}
         for position in range(max((len(pattern) for patterns in each for pattern in patterns), default=0)):
-            each = [[form for pattern in patterns for form in _settle(pattern, position)] for patterns in each]
+            each = [
+                [form for pattern in patterns for form in _settle(pattern, position)] for patterns in each
+            ]
             new = [pattern for patterns in each for pattern in patterns if pattern not in counts]
             counts.update(zip(new, self.counts([[pattern] for pattern in new]), strict=True))
             each = [[pattern for pattern in patterns if counts[pattern]] for patterns in each]
@@ -152,9 +161,11 @@ class CorpusReader:
             found = _passages(next(answers)) if weighted else []
             yield [window for passage in found for window in cut_windows(passage, patterns, width)]
 
-    def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
+    def documents(
+        self, windows: Iterable[Window]
+    ) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
         """The id, title and URL of each window's document, by (part, document)."""
-        keys = {(window.part, window.document) for window in windows}
+        keys = {window.document for window in windows}
         rows = self._db.execute(
             """SELECT w.part, w.number, d.id, d.title, d.url
                FROM unnest(%s::bigint[], %s::bigint[]) w (part, number)
@@ -176,14 +187,8 @@ class CorpusReader:
 
     def _answers(self, searches: Iterable[Json]) -> Iterator[Json]:
         """The answers in order. The server works on the next requests while the caller reads this one."""
-        with ThreadPoolExecutor(_REQUESTS_IN_FLIGHT) as threads:
-            in_flight: deque[Future[list[Json]]] = deque()
-            for request in _requests(searches):
-                in_flight.append(threads.submit(self._search.search, self.corpus.search_index, request))
-                if len(in_flight) > _REQUESTS_IN_FLIGHT:
-                    yield from in_flight.popleft().result()
-            while in_flight:
-                yield from in_flight.popleft().result()
+        send = partial(self._search.search, self.corpus.search_index)
+        return chain.from_iterable(overlapped(send, _requests(searches), _REQUESTS_IN_FLIGHT))
 
 
 def _requests(searches: Iterable[Json]) -> Iterator[list[Json]]:
@@ -199,10 +204,21 @@ def _requests(searches: Iterable[Json]) -> Iterator[list[Json]]:
 
 
 def _passages(answer: Json) -> list[Passage]:
-    return [hit["_source"] for hit in answer.get("hits", {}).get("hits", ())]
+    return [hit["_source"] for hit in answer["hits"]["hits"]]
 
 
 def _settle(pattern: Pattern, position: int) -> list[Pattern]:
     if not (forms := position < len(pattern) and pattern[position]):
         return [pattern]
     return [(*pattern[:position], frozenset([form]), *pattern[position + 1 :]) for form in sorted(forms)]
+
+
+def _narrow(pattern: Pattern, possible: set[tuple[str, str]]) -> Pattern | None:
+    narrowed = list(pattern)
+    for position in range(len(pattern) - 1):
+        left, right = narrowed[position : position + 2]
+        if left and right:
+            if not (pairs := possible.intersection(product(left, right))):
+                return None
+            narrowed[position : position + 2] = map(frozenset, zip(*pairs, strict=True))
+    return tuple(narrowed)

@@ -34,7 +34,9 @@ class VectorSet:
 
 def choose_vectors(db: Connection, name: str | None) -> VectorSet | None:
     """None stands for the built-in set, when that is wanted and not yet installed."""
-    sets = {row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")}
+    sets = {
+        row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")
+    }
     names = sorted({*sets, BUILT_IN})
     return sets.get(choose(name, "vector set", names, built_in=BUILT_IN, option="--vectors") or "")
 
@@ -59,7 +61,9 @@ def load_vectors(db: Connection, name: str, entries: Iterable[tuple[str, Vector]
         words, dimensions = _copy(db, set_id, entries)
         if not words:
             raise InputError("The file holds no vectors. Each line needs a word and its numbers.")
-        db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
+        db.execute(
+            "UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id]
+        )
         db.execute("ANALYZE word_vector")
         embed_candidates(db, vector_set=set_id)
     return VectorSet(set_id, name, words, dimensions)
@@ -80,7 +84,9 @@ def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) ->
         for rank, (written, vector) in enumerate(entries, 1):
             bar.update()
             if (dimensions := len(vector)) > _MAX_DIMENSIONS:
-                raise InputError(f"A vector has at most {_MAX_DIMENSIONS:,} dimensions; these have {dimensions:,}.")
+                raise InputError(
+                    f"A vector has at most {_MAX_DIMENSIONS:,} dimensions; these have {dimensions:,}."
+                )
             word = fold(written).replace("’", "'")
             if len(word) > _MAX_WORD_CHARACTERS or "\0" in word:
                 continue
@@ -91,7 +97,9 @@ def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) ->
             kept[word] = rank if word == written else -rank
             copy.write_row((set_id, word, rank, vector))
     if replaced:
-        db.execute("DELETE FROM word_vector WHERE set_id = %s AND rank = ANY(%s::integer[])", [set_id, replaced])
+        db.execute(
+            "DELETE FROM word_vector WHERE set_id = %s AND rank = ANY(%s::integer[])", [set_id, replaced]
+        )
     return len(kept), dimensions
 
 
@@ -145,4 +153,6 @@ class VectorCache:
             if rows:
                 fetched.update(zip(rows, unpack(b"".join(rows.values()), len(rows)), strict=True))
             known.update(fetched)
-        return np.array([known[word] for word in words], np.float32).reshape(len(words), vector_set.dimensions)
+        return np.array([known[word] for word in words], np.float32).reshape(
+            len(words), vector_set.dimensions
+        )

@@ -9,7 +9,7 @@ from indexer.lexical import kb
 from indexer.lexical.vectors import LOADING_LOCK
 from indexer.progress import say
 from indexer.stores.postgres import WORDS, Connection, copy_rows, listed, locked, require_writing, value
-from indexer.text.inflection import VERB, Lemma, Lexicon, forms_of
+from indexer.text.inflection import VERB, Lemma, Lexicon, Word, forms_of
 from indexer.text.tokens import words_of_each
 
 
@@ -48,7 +48,14 @@ def _install(db: Connection, data_folder: Path) -> None:
     forms = {key: forms_of(*key, irregular.get(key, ()), verbs) for key in tag_counts}
 
     synsets = (
-        (s.name, s.pos, s.definition, [tokenised[name] for name, _ in s.lemmas], s.hypernyms, hyponyms[s.name])
+        (
+            s.name,
+            s.pos,
+            s.definition,
+            [tokenised[name] for name, _ in s.lemmas],
+            s.hypernyms,
+            hyponyms[s.name],
+        )
         for s in wordnet.synsets
     )
     copy_rows(db, "wordnet_synset", synsets)
@@ -56,7 +63,9 @@ def _install(db: Connection, data_folder: Path) -> None:
     copy_rows(db, "wordnet_form", sorted((form, *key) for key in forms for form in forms[key]))
     db.execute("ANALYZE wordnet_synset, wordnet_lemma, wordnet_form")
     senses = (
-        Sense(name, synset.definition, {"synset": synset.name, "pos": synset.pos, "examples": synset.examples})
+        Sense(
+            name, synset.definition, {"synset": synset.name, "pos": synset.pos, "examples": synset.examples}
+        )
         for synset in wordnet.synsets
         for name in {tokenised[name]: name for name, _ in synset.lemmas if " " in tokenised[name]}.values()
     )
@@ -68,8 +77,8 @@ def lexicon_of(db: Connection, words: Iterable[str]) -> Lexicon:
     query = f"""SELECT form, lemma, pos, tag_count, array_to_string(forms, '|')
                 FROM {WORDS} JOIN wordnet_form ON form = word JOIN wordnet_lemma USING (lemma, pos)"""
     for form, lemma, pos, tag_count, forms in db.execute(query, [listed(words)]).fetchall():
-        lexicon.setdefault(form, []).append(Lemma(lemma, pos, tag_count, tuple(forms.split("|"))))
-    return lexicon
+        lexicon.setdefault(form, []).append(Lemma(lemma, pos, tag_count, forms.split("|")))
+    return {form: Word(lemmas) for form, lemmas in lexicon.items()}
 
 
 def synonyms_of(db: Connection, words: Iterable[str]) -> dict[str, list[str]]:

@@ -171,7 +171,9 @@ def copy_rows(db: Connection, target: str, rows: Iterable[Sequence[Any]]) -> int
 
 
 def can_write(db: Connection) -> bool:
-    query = "SELECT has_table_privilege('score', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
+    query = (
+        "SELECT has_table_privilege('score', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
+    )
     return bool(value(db, query))
 
 

@@ -126,6 +126,14 @@ Table(
     _required("frequency", BigInteger),
 )
 
+Table(
+    "pair_filter",
+    metadata,
+    _belongs_to("corpus_id", "corpus", primary_key=True),
+    Column("block", Integer, primary_key=True),
+    _required("bits", LargeBinary),
+)
+
 # What is derived from a corpus in one state
 
 Table(

@@ -119,7 +119,9 @@ class SearchServer:
             repair = _ANY_REPAIR
             if "CERTIFICATE_VERIFY_FAILED" in error.message:
                 repair = "Name its certificate authority's file in LITERALITY_ELASTICSEARCH_CA_CERTS."
-            raise StoreError(f"The search server {where or 'here'} did not answer: {error.message}. {repair}") from None
+            raise StoreError(
+                f"The search server {where or 'here'} did not answer: {error.message}. {repair}"
+            ) from None
 
     def close(self) -> None:
         if self._client:
@@ -142,8 +144,8 @@ class SearchServer:
         def send(client: Elasticsearch, pending: Sequence[Json]) -> list[Json]:
             header = b'{"allow_partial_search_results":false,"request_cache":false}\n'
             body: Any = b"".join(header + orjson.dumps(search) + b"\n" for search in pending)
-            kept = ("status", "error", "_shards", "hits.total", "hits.hits._source", "aggregations")
-            answer = client.msearch(index=index, searches=body, filter_path=[f"responses.{key}" for key in kept])
+            # With a filter_path, the server would parse each passage instead of copying it.
+            answer = client.msearch(index=index, searches=body)
             return list(answer["responses"])
 
         answers = self._each_answered(searches, send)

@@ -12,6 +12,10 @@ NOUN, VERB, ADJECTIVE, ADVERB = "n", "v", "a", "r"
 # a verb if WordNet's tagged texts use it as one at least this often.
 _VERB_SHARE = 0.3
 _ARTICLES = frozenset({"a", "an"})
+_AFTER_A_VERB = STOP_WORDS - {"of", "'s", "and"} | {"*"}
+_BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS
+# WordNet lists "to down", "to can" and "to will".
+_NEVER_VERBS = STOP_WORDS - AUXILIARIES | {"can", "will"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +23,25 @@ class Lemma:
     lemma: str
     pos: str
     tag_count: int
-    forms: tuple[str, ...]
+    forms: Sequence[str]
 
 
-# For each written form, the lemmas that it may belong to. A multiword entry is its own only form.
-Lexicon = Mapping[str, Sequence[Lemma]]
+class Word:
+    """What WordNet knows of one written form, by part of speech."""
+
+    def __init__(self, lemmas: Sequence[Lemma] = ()) -> None:
+        self.lemmas = lemmas
+        self.share = dict.fromkeys((NOUN, VERB, ADJECTIVE, ADVERB), 0.0)  # of its uses in the tagged texts
+        self.forms: dict[str, frozenset[str]] = dict.fromkeys(self.share, frozenset())
+        uses = sum(lemma.tag_count + 1 for lemma in lemmas)
+        for lemma in lemmas:
+            self.share[lemma.pos] += (lemma.tag_count + 1) / uses
+            self.forms[lemma.pos] = self.forms[lemma.pos].union(lemma.forms)
+
+
+# By written form. A multiword entry is its own only form.
+Lexicon = Mapping[str, Word]
+UNKNOWN = Word()
 
 
 def forms_of(lemma: str, pos: str, irregular: Sequence[str] = (), verbs: Container[str] = ()) -> list[str]:
@@ -68,61 +86,55 @@ def inflect(words: Sequence[str], lexicon: Lexicon) -> list[frozenset[str]]:
     Nouns take number and verbs take tense, but only where the phrase lets them: "academy awarded" is not
     an academy award, nor "higher school" a high school.
     """
-    return [_forms_at(words, position, lexicon) for position in range(len(words))]
+    known = [lexicon.get(word, UNKNOWN) for word in words]
+    inflected = []
+    for position, (word, verb) in enumerate(zip(words, verbs_among(words, lexicon), strict=True)):
+        forms = frozenset([word])
+        if word in _ARTICLES and position < len(words) - 1:
+            forms = _ARTICLES
+        if verb:
+            forms |= known[position].forms[VERB]
+        if word not in STOP_WORDS and _takes_number(words, known, position):
+            forms |= known[position].forms[NOUN]
+            if known[position] is UNKNOWN and len(word) > 3:
+                forms = forms.union(forms_of(word.removesuffix("s"), NOUN))
+        inflected.append(forms)
+    return inflected
 
 
-def _forms_at(words: Sequence[str], position: int, lexicon: Lexicon) -> frozenset[str]:
-    word = words[position]
-    if word in _ARTICLES and position < len(words) - 1:
-        return _ARTICLES
-    if word in STOP_WORDS and word not in AUXILIARIES:
-        return frozenset([word])
-    forms = {word}
-    inflected = {NOUN: _takes_number(words, position, lexicon), VERB: is_verb(words, position, lexicon)}
-    for lemma in lexicon.get(word, ()):
-        if inflected.get(lemma.pos):
-            forms.update(lemma.forms)
-    if word not in lexicon and word not in STOP_WORDS and inflected[NOUN] and len(word) > 3:
-        forms.update(forms_of(word.removesuffix("s"), NOUN))
-    return frozenset(forms)
-
-
-def _takes_number(words: Sequence[str], position: int, lexicon: Lexicon) -> bool:
+def _takes_number(words: Sequence[str], known: Sequence[Word], position: int) -> bool:
     """A noun does so at the end of its group: "hot dogs", "bones of contention", "attorneys general"."""
-    if words[position] in STOP_WORDS:
-        return False
     if position == len(words) - 1 or words[position + 1] in STOP_WORDS:
         return True
-    return _share(words[position], NOUN, lexicon) > 0.5 > _share(words[position + 1], NOUN, lexicon) and (
-        _share(words[position + 1], ADJECTIVE, lexicon) > 0.5
-    )
+    return known[position].share[NOUN] > 0.5 and known[position + 1].share[ADJECTIVE] > 0.5
 
 
-def is_verb(words: Sequence[str], position: int, lexicon: Lexicon) -> bool:
-    """Whether this word is read as a verb here, by its place and by how WordNet has seen it used."""
-    word = words[position]
-    share = _share(word, VERB, lexicon)
-    listed_as = {lemma.pos for lemma in lexicon.get(" ".join(words), ())}
-    if not share or (listed_as and VERB not in listed_as and len(words) > 1):
-        return False
-    if position == 0:
-        if len(words) == 1 or listed_as or words[1] in STOP_WORDS - {"of", "'s", "and"} or words[1] == "*":
-            return True
-        # "training camp" and "living room" open with a modifier, not with a form of a verb.
-        modifies = word.endswith("ing") and not any(lemma.lemma == word for lemma in _as(word, VERB, lexicon))
-        return share >= _VERB_SHARE and not modifies
-    if len(words) == 2:
-        return not _as(word, NOUN, lexicon) and not _as(word, ADJECTIVE, lexicon)
-    if words[position - 1] in DETERMINERS | PREPOSITIONS:
-        return False
-    # After a verb, a word like "face" or "hold" is its object, unless "and" makes it a second verb.
-    return share > 0.5 and (words[position - 1] == "and" or not is_verb(words, 0, lexicon))
+def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
+    """Which words are read as verbs, by their places and by how WordNet has seen them used."""
+    listed = lexicon.get(" ".join(words))
+    if listed and not listed.share[VERB]:
+        return [False] * len(words)
+    verbs: list[bool] = []
+    for position, word in enumerate(words):
+        known = lexicon.get(word, UNKNOWN)
+        if not known.share[VERB] or word in _NEVER_VERBS:
+            verb = False
+        elif position == 0:
+            verb = bool(listed) or words[1] in _AFTER_A_VERB or _opens_as_verb(word, known)
+        elif len(words) == 2:
+            verb = not known.share[NOUN] and not known.share[ADJECTIVE]
+        else:
+            # After a verb, a word like "face" or "hold" is its object, unless "and" makes it a second verb.
+            before = words[position - 1]
+            verb = (
+                known.share[VERB] > 0.5 and before not in _BEFORE_A_NOUN and (before == "and" or not verbs[0])
+            )
+        verbs.append(verb)
+    return verbs
 
 
-def _as(word: str, pos: str, lexicon: Lexicon) -> list[Lemma]:
-    return [lemma for lemma in lexicon.get(word, ()) if lemma.pos == pos]
-
-
-def _share(word: str, pos: str, lexicon: Lexicon) -> float:
-    uses = sum(lemma.tag_count + 1 for lemma in _as(word, pos, lexicon))
-    return uses and uses / sum(lemma.tag_count + 1 for lemma in lexicon[word])
+def _opens_as_verb(word: str, known: Word) -> bool:
+    # "training camp" and "frozen food" open with a modifier, not with a form of a verb.
+    is_lemma = any(lemma.lemma == word and lemma.pos == VERB for lemma in known.lemmas)
+    modifies = not is_lemma and (word.endswith("ing") or bool(known.share[ADJECTIVE]))
+    return known.share[VERB] >= _VERB_SHARE and not modifies

@@ -1,9 +1,10 @@
 """Cutting documents into passages: a few whole sentences, with the words around them."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import NotRequired, TypedDict
 
 import numpy as np
@@ -11,6 +12,7 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from indexer.text.tokens import tokenise
+from indexer.text.word_arrays import Hashes, Packed, word_array
 
 PASSAGE_WORDS = 128
 MAX_PASSAGE_WORDS = 320
@@ -36,7 +38,7 @@ class Passage(TypedDict):
     place: NotRequired[int]  # rises through the file, and orders passages with the same words
     before: NotRequired[str]  # the words on either side, stored but not indexed
     after: NotRequired[str]
-    words: NotRequired[int]  # how many of the indexed words are its own, and not those of a seam
+    words: NotRequired[int]  # if it runs on over a seam, how many of the indexed words are its own
     text: NotRequired[str]  # all of the above, as written
     span: NotRequired[tuple[int, int]]  # where its own words lie in `text`
 
@@ -53,10 +55,12 @@ class Section:
     end: int
 
 
-@dataclass
+@dataclass(frozen=True)
 class Tally:
-    passages: int = 0
-    word_counts: Counter[str] = field(default_factory=Counter)
+    passages: int
+    indexed_words: Packed
+    seam_words: Packed  # which are among the indexed words twice
+    pairs: Hashes
 
 
 def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
@@ -74,12 +78,15 @@ def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
 def prepare(sections: Sequence[Section], window: int) -> tuple[list[bytes], dict[int, Tally]]:
     """The passages of these sections as JSON, and what each part gains by them."""
     lines: list[bytes] = []
-    tallies: dict[int, Tally] = {}
-    for passage in cut_passages(sections, window):
-        lines.append(orjson.dumps(passage))
-        tally = tallies.get(passage["part"]) or tallies.setdefault(passage["part"], Tally())
-        tally.passages += 1
-        tally.word_counts.update(" ".join(passage["sentences"]).split()[: passage.get("words", 0)])
+    tallies = {}
+    for part, group in groupby(cut_passages(sections, window), key=itemgetter("part")):
+        passages = list(group)
+        lines += map(orjson.dumps, passages)
+        indexed = word_array(
+            " ".join([text for each in passages if each["sample"] != SEAM for text in each["sentences"]])
+        )
+        seams = word_array(" ".join([each["sentences"][0] for each in passages if each["sample"] == SEAM]))
+        tallies[part] = Tally(len(passages), indexed.counted(), seams.counted(), indexed.pair_hashes())
     return lines, tallies
 
 
@@ -97,23 +104,25 @@ def cut_passages(sections: Sequence[Section], window: int) -> Iterator[Passage]:
             end = min(end, first + MAX_PASSAGE_WORDS)
             run_on = min(openings[bisect_left(openings, end)], end + MAX_SPAN - 1)
             edges = (max(low, first - window), first, end, run_on, min(high, run_on + window))
-            a, b, c, d, e = (tokens.starts.item(word) if word < high else limit for word in edges)
+            a, b, c, d, e = [tokens.starts.item(word) if word < high else limit for word in edges]
             # The quote or bracket that opens a document belongs to its first passage.
             a = offset if edges[0] == low else a
             indexed = tokens.between(b, d).rstrip()
-            yield Passage(
+            passage = Passage(
                 part=section.part,
                 sample=xxh3_64_intdigest(indexed.encode()) >> 11,  # 53 bits are exact in any JSON reader
                 document=section.document,
                 place=section.number * SECTION_CHARACTERS + first - low,
-                words=end - first,
                 span=(b - a, c - a),
                 text=text[a:e],
                 before=tokens.between(a, b),
                 sentences=indexed.split("\n"),
                 after=tokens.between(d, e),
             )
-            if run_on > end:
+            if run_on == end:
+                yield passage
+            else:
+                yield passage | {"words": end - first}
                 yield Passage(part=section.part, sample=SEAM, sentences=[tokens.between(c, d).rstrip()])
             first = end
         offset = limit + 1

@@ -1,7 +1,7 @@
 """A phrase as the user types it, and the patterns of words that count as its occurrences."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, product
 from math import prod
 
@@ -28,6 +28,7 @@ _CLITIC = frozenset(["'s"])
 _SPELLED_CLITIC = re.compile(r"'s(?=('s)*( |$))")
 _OWNERS = frozenset({"someone", "somebody", "one", "sb"})
 _PLACEHOLDERS = frozenset({"someone", "somebody", "something", "sb", "sth"})
+_SLOT_WORDS = _OWNERS | _PLACEHOLDERS | {ANY, "oneself"}
 
 
 def parse_phrase(text: str) -> Phrase:
@@ -66,7 +67,12 @@ def unspell(text: str) -> Phrase:
 def dictionary_form(phrase: Phrase) -> str:
     """The spelling that KBs are searched by, in which "someone's" and "one's" are the same slot."""
     owned = [*phrase[1:], ""]
-    return spell(["one" if word in _OWNERS and after == "'s" else word for word, after in zip(phrase, owned, strict=False)])
+    return spell(
+        [
+            "one" if word in _OWNERS and after == "'s" else word
+            for word, after in zip(phrase, owned, strict=False)
+        ]
+    )
 
 
 def checked_scenario(scenario: str) -> str:
@@ -81,22 +87,19 @@ def checked_scenario(scenario: str) -> str:
 def patterns_of(phrase: Phrase, lexicon: Lexicon | None) -> list[Pattern]:
     """One pattern for each way to fill the slots. Without a lexicon, the words are not inflected."""
     forms = [frozenset([word]) for word in phrase] if lexicon is None else inflect(phrase, lexicon)
-    return _patterns(_choices(phrase, forms))
+    return [tuple(forms)] if _SLOT_WORDS.isdisjoint(phrase) else _patterns(_choices(phrase, forms))
 
 
 def is_slot(phrase: Phrase, position: int) -> bool:
     return _fillers(phrase, position) is not None
 
 
-def matches(pattern: Pattern, words: Sequence[str]) -> Iterator[int]:
-    """Where in a sentence the pattern starts."""
-    first, length = pattern[0] or (), len(pattern)
-    for start in [start for start, word in enumerate(words) if word in first]:
-        found = words[start : start + length]
-        if len(found) == length and all(
-            forms is None or word in forms for word, forms in zip(found, pattern, strict=True)
-        ):
-            yield start
+def opens(pattern: Pattern, words: Sequence[str]) -> bool:
+    """Whether these words begin with an occurrence of the pattern."""
+    for forms, word in zip(pattern, words, strict=False):
+        if forms and word not in forms:
+            return False
+    return len(words) >= len(pattern)
 
 
 def _fillers(phrase: Phrase, position: int) -> list[Pattern] | None:

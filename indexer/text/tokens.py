@@ -173,4 +173,6 @@ def _abbreviates(text: str, start: int, period: int, next_start: int, next_end: 
         return False
     # In "the U.S. The next day" one period does both jobs.
     following = text[next_start:next_end]
-    return not (following.istitle() and following.lower() in STOP_WORDS and not text.startswith(".", next_end))
+    return not (
+        following.istitle() and following.lower() in STOP_WORDS and not text.startswith(".", next_end)
+    )

@@ -1,5 +1,6 @@
 """The command line: a thin mirror of the library."""
 
+import gc
 from typing import Any
 
 import click
@@ -27,3 +28,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="literality")
 def main() -> None:
     """How literally is this phrase meant, here? Start with `literality demo`."""
+    # Imports and batches make millions of objects and next to no cycles, so collecting often only costs time.
+    gc.set_threshold(100_000)

@@ -36,7 +36,9 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 def column_options(*roles: str) -> Callable[[Command], Command]:
     return together(
         *(
-            click.option(f"--{role}-column", metavar="NAME", help=f"The column of each {role}, if named otherwise.")
+            click.option(
+                f"--{role}-column", metavar="NAME", help=f"The column of each {role}, if named otherwise."
+            )
             for role in roles
         )
     )
@@ -55,7 +57,9 @@ def evidence_options(command: Command) -> Command:
     ]
     return together(
         corpus_option,
-        click.option("--kb", "kbs", metavar="NAME", multiple=True, help="A KB to use; repeat for more. Default: all."),
+        click.option(
+            "--kb", "kbs", metavar="NAME", multiple=True, help="A KB to use; repeat for more. Default: all."
+        ),
         click.option("--no-kb", is_flag=True, help="Use no KB."),
         click.option("--vectors", metavar="NAME", help="The word vectors to use, if there are several."),
         *parameters,

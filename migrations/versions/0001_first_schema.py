@@ -158,6 +158,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "pair_filter",
+        sa.Column("corpus_id", sa.BigInteger(), nullable=False),
+        sa.Column("block", sa.Integer(), nullable=False),
+        sa.Column("bits", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["corpus_id"], ["corpus.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("corpus_id", "block"),
+    )
+    op.create_table(
         "phrase_count",
         sa.Column("corpus_id", sa.BigInteger(), nullable=False),
         sa.Column("state", sa.BigInteger(), nullable=False),

@@ -67,7 +67,9 @@ def crm(
 
     matches = texts.similarity(texts.candidates, context)
     weights = candidate_weights(matches, parameters.threshold)
-    similarities = texts.similarity(texts.perturbations, adjust(context, texts.candidates, weights, parameters.lambda_))
+    similarities = texts.similarity(
+        texts.perturbations, adjust(context, texts.candidates, weights, parameters.lambda_)
+    )
     return Outcome(
         float(similarities.mean()),
         lambda: _explain(evidence, pool, size, fits, matches, weights, similarities),
@@ -75,18 +77,27 @@ def crm(
 
 
 def _explain(
-    evidence: Evidence, pool: Pool, size: int, fits: Floats, matches: Floats, weights: Floats, similarities: Floats
+    evidence: Evidence,
+    pool: Pool,
+    size: int,
+    fits: Floats,
+    matches: Floats,
+    weights: Floats,
+    similarities: Floats,
 ) -> dict[str, Any]:
     best = np.argsort(-fits, kind="stable")[:_WINDOWS_SHOWN]
     return {
         "occurrences": evidence.occurrences,
         "global_windows": pool.sampled,
         "local_windows": size,
-        "windows": [asdict(line) for line in evidence.lines([(pool.windows[i], float(fits[i])) for i in best])],
+        "windows": [
+            asdict(line) for line in evidence.lines([(pool.windows[i], float(fits[i])) for i in best])
+        ],
         "candidates": [
             {"kb": each.kb, "similarity": match, "weight": weight, "matched": weight > 0, "text": each.text}
             for each, match, weight in sorted(
-                zip(evidence.candidates, matches.tolist(), weights.tolist(), strict=True), key=lambda row: -row[1]
+                zip(evidence.candidates, matches.tolist(), weights.tolist(), strict=True),
+                key=lambda row: -row[1],
             )
         ],
         "perturbations": [
