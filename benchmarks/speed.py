@@ -77,9 +77,7 @@ def time_scoring(index: Index, ratings: Path, every: int) -> None:
     theirs = len(some) / seconds(lambda: [script.score(row.phrase, row.scenario or "") for row in some])
     print(f"Scoring, first time: {len(rows) / first:.1f} rows a second ({first:.1f} s), in {memory} MB")
     print(f"Scoring, again: {len(rows) / again:.1f} rows a second")
-    print(
-        f"The obvious script: {theirs:.1f} rows a second. Ratio, first time: {len(rows) / first / theirs:.1f}"
-    )
+    print(f"The obvious script: {theirs:.1f} rows a second. Ratio, first time: {len(rows) / first / theirs:.1f}")
 
 
 def time_commands() -> None:

@@ -29,4 +29,4 @@ def digest_of(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"{path} is not a regular file. Save its content to one, and load that.")
     with open_binary(path) as content:
-        return hashlib.file_digest(content, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(content, xxh3_128).hexdigest()

@@ -31,7 +31,7 @@ AnyPath = str | os.PathLike[str]
 Kind = Literal["corpus", "kb", "vectors", "run"]
 
 MAX_LINES = 100_000
-_LISTINGS = {"corpus": "corpora", "kb": "kbs", "vectors": "vector_sets", "run": "runs"}
+_LISTINGS: dict[Kind, str] = {"corpus": "corpora", "kb": "kbs", "vectors": "vector_sets", "run": "runs"}
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,7 @@ class Index:
 
     def status(self) -> Status:
         """The servers, and what they hold. Starts nothing."""
-        return read_status(
-            self.settings, self._postgres, self._search, lambda: {k: self.list(k) for k in _LISTINGS}
-        )
+        return read_status(self.settings, self._postgres, self._search, lambda: {k: self.list(k) for k in _LISTINGS})
 
     def upgrade(self) -> None:
         """Migrate the schema, and load all that is otherwise loaded on first need."""
@@ -125,9 +123,7 @@ class Index:
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(
-                db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field
-            )
+            return ingest(db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field)
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
@@ -156,9 +152,7 @@ class Index:
         """The phrase's occurrences, with its inflected forms unless `exact`."""
         return self.count_many([phrase], corpus=corpus, exact=exact)[0]
 
-    def count_many(
-        self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False
-    ) -> Sequence[Count]:
+    def count_many(self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False) -> Sequence[Count]:
         with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
             return concordance.count(snapshot, [*phrases], exact=exact)
 

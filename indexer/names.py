@@ -16,8 +16,7 @@ def checked_name(name: str, kind: str) -> str:
 
 def unknown(name: str, kind: str, names: Sequence[str]) -> InputError:
     return InputError(
-        f"There is no {kind} named {name!r}. "
-        + (f"There are: {', '.join(names)}." if names else "There is none yet.")
+        f"There is no {kind} named {name!r}. " + (f"There are: {', '.join(names)}." if names else "There is none yet.")
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from indexer.corpus.corpora import Corpus
 from indexer.stores.postgres import WORDS, Connection, copy_rows, listed, locked
 from indexer.text.function_words import STOP_WORDS
-from indexer.text.phrases import MAX_WORDS, Pattern, Phrase, is_slot, spell, unspell
+from indexer.text.phrases import Pattern, Phrase, is_slot, spell, unspell
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +32,7 @@ def perturb(phrase: Phrase, synonyms: Mapping[str, Sequence[str]]) -> Iterator[P
         # WordNet has no function words, only their homographs: "in" is an inch, and "a" an angstrom.
         if word not in STOP_WORDS and not is_slot(phrase, position):
             for synonym in synonyms.get(word, ()):
-                words = (*phrase[:position], *synonym.split(), *phrase[position + 1 :])
-                if len(words) <= MAX_WORDS + phrase.count("'s"):
-                    yield Perturbation(words, word, synonym)
+                yield Perturbation((*phrase[:position], synonym, *phrase[position + 1 :]), word, synonym)
 
 
 def distinct(
@@ -51,20 +49,18 @@ def distinct(
 
 
 def _overlap(one: Pattern, other: Pattern) -> bool:
-    return len(one) == len(other) and not any(
-        a and b and a.isdisjoint(b) for a, b in zip(one, other, strict=True)
-    )
+    return len(one) == len(other) and not any(a and b and a.isdisjoint(b) for a, b in zip(one, other, strict=True))
 
 
-def stored_frequencies(
-    db: Connection, corpus: Corpus, phrases: Iterable[Phrase]
-) -> dict[Phrase, Frequencies]:
+def stored_frequencies(db: Connection, corpus: Corpus, phrases: Iterable[Phrase]) -> dict[Phrase, Frequencies]:
     spelled = {spell(phrase): phrase for phrase in phrases}
     key = [listed(spelled), corpus.id, corpus.state]
     source = f"FROM {WORDS} JOIN {{}} p ON p.phrase = wanted.word WHERE corpus_id = %s AND state = %s"
     counted = db.execute("SELECT phrase, frequency " + source.format("phrase_count"), key)
     found = {spelled[phrase]: Frequencies(occurrences, []) for phrase, occurrences in counted}
-    query = f"SELECT phrase, perturbation, p.word, synonym, frequency {source.format('perturbation_count')} ORDER BY rank"
+    query = (
+        f"SELECT phrase, perturbation, p.word, synonym, frequency {source.format('perturbation_count')} ORDER BY rank"
+    )
     for phrase, text, *rest in db.execute(query, key).fetchall():
         found[spelled[phrase]].perturbations.append(Perturbation(unspell(text), *rest))
     return found

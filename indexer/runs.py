@@ -25,9 +25,7 @@ def save_scores(db: Connection, run: str, results: Iterable[Mapping[str, Any]]) 
     columns = ", ".join(("key", *_SETUP, *_OUTCOME))
     with db.transaction():
         # Updating the run's row locks it, so that two writers to one run take turns and cannot deadlock.
-        query = (
-            "INSERT INTO run (name) VALUES (%s) ON CONFLICT (name) DO UPDATE SET name = run.name RETURNING id"
-        )
+        query = "INSERT INTO run (name) VALUES (%s) ON CONFLICT (name) DO UPDATE SET name = run.name RETURNING id"
         db.execute(
             f"""INSERT INTO score (run_id, {columns})
                 SELECT %s, {columns} FROM jsonb_populate_recordset(NULL::score, %s::jsonb)

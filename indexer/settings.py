@@ -37,9 +37,7 @@ def _checked(url: str, schemes: str, name: str) -> str:
     if not re.match(f"({schemes})://", url):
         raise InputError(f"{name} must start with {schemes.split('|')[0]}://")
     if not _ONE_LOGIN.fullmatch(url):
-        raise InputError(
-            f"In {name}, percent-encode the login: write @ as %40, / as %2F, ? as %3F and # as %23."
-        )
+        raise InputError(f"In {name}, percent-encode the login: write @ as %40, / as %2F, ? as %3F and # as %23.")
     return url
 
 

@@ -1,7 +1,8 @@
 """Everything that a batch of questions reads, from one moment of both stores."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 from indexer import perturbations
 from indexer.corpus.reader import CorpusReader, Sample
@@ -12,6 +13,8 @@ from indexer.stores.postgres import Connection
 from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of
 from indexer.text.windows import Window
+
+Counting = Callable[[Sequence[Phrase]], Mapping[Phrase, int]]
 
 
 class Snapshot:
@@ -51,37 +54,36 @@ class Snapshot:
             self._patterns.update(zip(new, self.reader.attested(inflected), strict=True))
         return [self._patterns[phrase] for phrase in phrases]
 
-    def frequencies(self, phrases: Collection[Phrase]) -> dict[Phrase, Frequencies]:
-        """How often each phrase occurs, and each of its perturbations."""
+    def frequencies(self, phrases: Collection[Phrase], count: Counting | None = None) -> dict[Phrase, Frequencies]:
+        """How often each phrase occurs, and each of its perturbations.
+
+        What is not stored yet is counted by `count`, for a caller that has a cheaper way than `counts`.
+        """
         known = perturbations.stored_frequencies(self._db, self.corpus, phrases)
         if new := [phrase for phrase in phrases if phrase not in known]:
-            counted = self._count_with_perturbations(new)
+            counted = self._count_with_perturbations(new, count or self.counts)
             self.newly_counted.update(counted)
             known.update(counted)
         return known
 
-    def _count_with_perturbations(self, phrases: Sequence[Phrase]) -> dict[Phrase, Frequencies]:
+    def _count_with_perturbations(self, phrases: Sequence[Phrase], count: Counting) -> dict[Phrase, Frequencies]:
         synonyms = wordnet.synonyms_of(self._db, {word for phrase in phrases for word in phrase})
         made = {phrase: list(perturbations.perturb(phrase, synonyms)) for phrase in phrases}
-        everything = [*phrases, *(each.words for own in made.values() for each in own)]
-        counts = dict(zip(everything, self.reader.counts(self.patterns(everything)), strict=True))
+        everything = list(dict.fromkeys([*phrases, *(each.words for own in made.values() for each in own)]))
+        counts = count(list(compress(everything, self.patterns(everything))))
         counted = {}
         for phrase, own in made.items():
-            own = [
-                replace(each, frequency=counts[each.words]) if counts[each.words] else each for each in own
-            ]
+            own = [replace(each, frequency=counts[each.words]) if each.words in counts else each for each in own]
             own.sort(key=lambda each: (-each.frequency, each.words))
-            counted[phrase] = Frequencies(
-                counts[phrase], perturbations.distinct(phrase, own, self._inflected)
-            )
+            counted[phrase] = Frequencies(counts.get(phrase, 0), perturbations.distinct(phrase, own, self._inflected))
         return counted
 
-    def samples(
-        self, occurrences: Mapping[Phrase, int], width: int, limit: int
-    ) -> Iterator[tuple[Phrase, Sample]]:
-        """A uniform sample of each phrase's different windows, given how often it occurs."""
-        wanted = list(zip(self.patterns(list(occurrences)), occurrences.values(), strict=True))
-        return zip(occurrences, self.reader.samples(wanted, width, limit), strict=True)
+    def counts(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
+        return dict(zip(phrases, self.reader.counts(self.patterns(phrases)), strict=True))
+
+    def samples(self, phrases: Sequence[Phrase], width: int, limit: int) -> Iterator[tuple[Phrase, Sample]]:
+        """A uniform sample of each phrase's different windows."""
+        return zip(phrases, self.reader.samples(self.patterns(phrases), width, limit), strict=True)
 
     def windows_like(
         self, wanted: Sequence[tuple[Phrase, Sequence[str]]], width: int, passages: int

@@ -44,9 +44,7 @@ def read_status(
 
     ours = local.status(settings.home)
     servers = [
-        _outside("Postgres", settings.postgres_url, postgres_version)
-        if settings.postgres_url
-        else _local(ours[0]),
+        _outside("Postgres", settings.postgres_url, postgres_version) if settings.postgres_url else _local(ours[0]),
         _outside("Search", settings.elasticsearch_url, search_version)
         if settings.elasticsearch_url
         else _local(ours[1]),

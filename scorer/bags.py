@@ -56,9 +56,7 @@ class Vocabulary:
         for text in texts:
             words += text
             ends.append(len(words))
-        return Bags(
-            np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words)), np.array(ends, np.int32)
-        )
+        return Bags(np.fromiter(map(self._numbers.__getitem__, words), np.int32, len(words)), np.array(ends, np.int32))
 
     def embeddings(self, bags: Bags) -> Floats:
         """For each text, the mean of its words' vectors. Words without one are left out."""

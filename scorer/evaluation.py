@@ -23,9 +23,7 @@ class Evaluation:
 def evaluate(scorer: Scorer, path: str | os.PathLike[str], **columns: str | None) -> Evaluation:
     """A row with no score takes the median score, so that no method gains by leaving out the hard ones."""
     rows = read_phrase_file(path, rated=True, **columns).rows
-    scores = np.array(
-        [result.score for result in scorer.score_many((row.phrase, row.scenario) for row in rows)], float
-    )
+    scores = np.array([result.score for result in scorer.score_many((row.phrase, row.scenario) for row in rows)], float)
     ratings = np.array([row.rating for row in rows], float)
     scored = ~np.isnan(scores)
     scores[~scored] = np.median(scores[scored])

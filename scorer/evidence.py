@@ -42,11 +42,20 @@ class Pool:
 
 class Batch:
     def __init__(
-        self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], parameters: Parameters
+        self,
+        snapshot: Snapshot,
+        rows: Sequence[tuple[Phrase, str | None]],
+        parameters: Parameters,
+        *,
+        wants_windows: bool,
     ) -> None:
         self.snapshot, self.rows, self.parameters = snapshot, rows, parameters
         self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
         self.vocabulary = Vocabulary(snapshot)
+        self._wants_windows = wants_windows
+        self._sampled: dict[Phrase, Bags] = {}
+        # Only the batch's own phrases keep their windows' text.
+        self._samples = dict.fromkeys(self.phrases, Sample([], complete=True, occurrences=0))
 
     def evidence(self) -> list["Evidence"]:
         return [Evidence(self, row) for row in range(len(self.rows))]
@@ -71,49 +80,60 @@ class Batch:
 
     @cached_property
     def frequencies(self) -> Mapping[Phrase, Frequencies]:
-        return self.snapshot.frequencies(self.phrases)
+        return self.snapshot.frequencies(self.phrases, self._count_by_sampling if self._wants_windows else None)
 
     def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
         ranked = self.frequencies[phrase].perturbations[: self.parameters.perturbations]
         return [perturbation for perturbation in ranked if perturbation.frequency]
 
     @cached_property
-    def samples(self) -> Mapping[Phrase, tuple[Sample, Bags]]:
-        occurrences = {phrase: self.frequencies[phrase].occurrences for phrase in self.phrases}
-        samples = self.snapshot.samples(occurrences, self.parameters.window, self.parameters.max_windows)
-        return {phrase: (sample, self._bags(sample.windows)) for phrase, sample in samples}
+    def sampled(self) -> Mapping[Phrase, Bags]:
+        """The sampled windows of each phrase that occurs, and of its most frequent perturbations."""
+        occurring = [phrase for phrase in self.phrases if self.frequencies[phrase].occurrences]
+        wanted = [*occurring, *(each.words for phrase in occurring for each in self.most_frequent(phrase))]
+        self._sample([phrase for phrase in dict.fromkeys(wanted) if phrase not in self._sampled])
+        return self._sampled
 
-    @cached_property
-    def perturbation_windows(self) -> Mapping[Phrase, Bags]:
-        occurrences = {
-            perturbation.words: perturbation.frequency
-            for phrase in self.phrases
-            if self.frequencies[phrase].occurrences
-            for perturbation in self.most_frequent(phrase)
-        }
-        samples = self.snapshot.samples(occurrences, self.parameters.window, self.parameters.max_windows)
-        return {phrase: self._bags(sample.windows) for phrase, sample in samples}
+    def _sample(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
+        """Returns the counts of those that are so rare that their sample tells."""
+        counts = {}
+        for phrase, sample in self.snapshot.samples(phrases, self.parameters.window, self.parameters.max_windows):
+            self._sampled[phrase] = self._bags(sample.windows)
+            if phrase in self._samples:
+                self._samples[phrase] = sample
+            if sample.occurrences is not None:
+                counts[phrase] = sample.occurrences
+        return counts
+
+    def _count_by_sampling(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
+        """Most perturbations are rare, so one search gives both their windows and their count."""
+        counts = self._sample(phrases)
+        return counts | self.snapshot.counts([phrase for phrase in phrases if phrase not in counts])
 
     @cached_property
     def pools(self) -> list[Pool]:
+        sampled = self.sampled
         # A sample that holds every window needs no retrieval.
         wanted = [
-            (phrase, [] if self.samples[phrase][0].complete else words)
+            (phrase, [] if self._samples[phrase].complete else words)
             for (phrase, _), words in zip(self.rows, self.scenario_words, strict=True)
         ]
         passages = _PASSAGES_A_WINDOW * self.parameters.min_windows
         retrieved = self.snapshot.windows_like(wanted, self.parameters.window, passages)
-        return [self._pool(phrase, found) for (phrase, _), found in zip(wanted, retrieved, strict=True)]
+        return [
+            self._pool(phrase, sampled.get(phrase) or self._bags([]), found)
+            for (phrase, _), found in zip(wanted, retrieved, strict=True)
+        ]
 
-    def _pool(self, phrase: Phrase, found: list[Window]) -> Pool:
-        sample, bags = self.samples[phrase]
+    def _pool(self, phrase: Phrase, bags: Bags, found: list[Window]) -> Pool:
+        sample = self._samples[phrase]
         if sample.complete:
             return Pool(sample.windows, bags, len(bags), np.ones(len(bags)))
         # A retrieved window stands for itself alone, and the rest of the sample for all the others.
         retrieved = {window.context: window for window in found}
         others = max(self.frequencies[phrase].occurrences - len(retrieved), 0)
         in_both = np.array([retrieved.pop(window.context, None) is not None for window in sample.windows])
-        each = max(others / max(np.count_nonzero(~in_both), 1), 1)
+        each = max(others / max(int((~in_both).sum()), 1), 1)
         added = list(retrieved.values())
         stands_for = np.concatenate([np.where(in_both, 1.0, each), np.ones(len(added))])
         return Pool(sample.windows + added, bags + self._bags(added), len(bags), stands_for)
@@ -161,7 +181,7 @@ class Evidence:
         return self._batch.pools[self._row]
 
     def windows_of(self, perturbation: Perturbation) -> Bags:
-        return self._batch.perturbation_windows[perturbation.words]
+        return self._batch.sampled[perturbation.words]
 
     @property
     def candidates(self) -> list[Candidate]:

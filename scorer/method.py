@@ -19,5 +19,6 @@ class Method:
     name: str
     function: Callable[[Evidence, Parameters], Outcome]
     defaults: Mapping[str, Any]  # the parameters that it takes
+    uses_windows: bool = True
     uses_vectors: bool = True
     uses_kbs: bool = True

@@ -18,9 +18,7 @@ def _choice(*choices: str, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Parameters:
-    alpha: float = _number(
-        0.9, 0, 1, "α of equation 2: the weight of the global context against the local one."
-    )
+    alpha: float = _number(0.9, 0, 1, "α of equation 2: the weight of the global context against the local one.")
     lambda_: float = _number(0.1, 0, 1, "λ of equation 3: the weight of the corpus against the KB.")
     window: int = _number(20, 1, 100, "Words on each side of an occurrence.")
     min_windows: int = _number(10, 1, 2_000, "M of equation 1: the fewest windows in a local context.")
@@ -29,7 +27,7 @@ class Parameters:
     perturbations: int = _number(7, 1, 1_000, "How many of the most frequent perturbations to use.")
     list_length: int = _number(1_000, 1, 1_000_000, "The length of a ranked list.")
     similarity: str = _choice("cosine", "pearson", meaning="The measure of similarity.")
-    max_windows: int = _number(250, 1, 100_000, "The size of the sample of a frequent phrase's windows.")
+    max_windows: int = _number(200, 1, 100_000, "The size of the sample of a frequent phrase's windows.")
 
     def __post_init__(self) -> None:
         for parameter in fields(self):
@@ -39,7 +37,7 @@ class Parameters:
                     raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
                 continue
             low, high = parameter.metadata["range"]
-            kind = type(parameter.default)
+            kind: Any = type(parameter.default)
             if not (isinstance(value, Real) and low <= value <= high and kind(value) == value):
                 whole = "a whole number" if kind is int else "a number"
                 raise InputError(f"{name} must be {whole} from {low:,} to {high:,}, not {value!r}.")

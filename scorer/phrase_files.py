@@ -31,6 +31,4 @@ def write_results(
 
 def _free_name(name: str, taken: Sequence[str]) -> str:
     names = {column.casefold() for column in taken}
-    return next(
-        free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in names
-    )
+    return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in names)

@@ -35,9 +35,7 @@ def as_embeddings(evidence: Evidence, parameters: Parameters) -> Representation:
     windows, *others = _windows(evidence)
     embed = evidence.vocabulary.embeddings
     (scenario,) = embed(evidence.vocabulary.bags([evidence.scenario_words]))
-    candidates = [
-        np.zeros_like(scenario) if each.vector is None else each.vector for each in evidence.candidates
-    ]
+    candidates = [np.zeros_like(scenario) if each.vector is None else each.vector for each in evidence.candidates]
     return Representation(
         embed(windows),
         scenario,

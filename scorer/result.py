@@ -20,6 +20,4 @@ class Result:
     explanation: dict[str, Any] | None = field(default=None, repr=False)
 
     def as_dict(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name != "explanation" or value is not None
-        }
+        return {name: value for name, value in vars(self).items() if name != "explanation" or value is not None}

@@ -19,7 +19,7 @@ from scorer.phrase_files import write_results
 from scorer.result import Result
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
-_BATCH_ROWS = 512
+_BATCH_ROWS = 400
 _DIGITS = 8
 
 Pair = str | tuple[str, str | None] | Sequence[str]
@@ -95,10 +95,8 @@ class Scorer:
             except InputError as error:
                 outcomes[number] = None, str(error), None
         kbs = self._kbs if method.uses_kbs else []
-        with self.index.snapshot(
-            self._corpus, kbs, self._vectors, with_vectors=method.uses_vectors
-        ) as snapshot:
-            batch = Batch(snapshot, list(rows.values()), self.parameters)
+        with self.index.snapshot(self._corpus, kbs, self._vectors, with_vectors=method.uses_vectors) as snapshot:
+            batch = Batch(snapshot, list(rows.values()), self.parameters, wants_windows=method.uses_windows)
             for number, evidence in zip(rows, batch.evidence(), strict=True):
                 outcomes[number] = self._outcome(evidence, explain)
         used = {
@@ -122,9 +120,7 @@ class Scorer:
             for pair, (_, (score, reason, shown)) in zip(pairs, sorted(outcomes.items()), strict=True)
         ]
 
-    def _outcome(
-        self, evidence: Evidence, explain: bool
-    ) -> tuple[float | None, str | None, dict[str, Any] | None]:
+    def _outcome(self, evidence: Evidence, explain: bool) -> tuple[float | None, str | None, dict[str, Any] | None]:
         try:
             outcome = self.method.function(evidence, self.parameters)
         except NoEvidenceError as error:
@@ -145,9 +141,7 @@ def _as_pair(pair: Pair) -> tuple[str, str | None]:
     try:
         phrase, scenario = pair
     except (TypeError, ValueError):
-        raise InputError(
-            f"Each row must be a phrase or a (phrase, scenario) pair, not {pair!r:.80}."
-        ) from None
+        raise InputError(f"Each row must be a phrase or a (phrase, scenario) pair, not {pair!r:.80}.") from None
     return _text(phrase) or "", _text(scenario)
 
 

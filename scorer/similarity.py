@@ -25,9 +25,7 @@ def pearson(rows: Rows, vector: Floats) -> Floats:
         size = np.maximum(listed @ (vector == 0).astype(float) + np.count_nonzero(vector), 1)
     sums, total = rows.sum(axis=1), vector.sum()
     covariance = rows @ vector - sums * total / size
-    return _ratio(
-        covariance, ((rows * rows).sum(axis=1) - sums**2 / size) * (vector @ vector - total**2 / size)
-    )
+    return _ratio(covariance, ((rows * rows).sum(axis=1) - sums**2 / size) * (vector @ vector - total**2 / size))
 
 
 def _ratio(product: Floats, squares: Floats) -> Floats:

@@ -35,8 +35,7 @@ def triples(file):
         "sep=;\r\nPhrases;;\r\n;;\r\nPhrase;Scenario;Rating\r\ncafé society;It’s chic;1,5\r\n\r\nred tape;;4",
         'My list, 2024\n Phrase , scenario ,rating\ncafé\xa0society , "It’s chic" ,"1,5",,\nred tape,, 4\n',
         "phrase,rating,scenario\ncafé society,1.5,It’s chic\nphrase,rating,scenario\nred tape,4\n",
-        '{"Phrase": "café society", "scenario": "It’s chic", "rating": 1.5}\n\n'
-        '{"Phrase": "red tape", "rating": "4"}',
+        '{"Phrase": "café society", "scenario": "It’s chic", "rating": 1.5}\n\n{"Phrase": "red tape", "rating": "4"}',
     ],
 )
 def test_the_ways_people_save_one_table(tmp_path, content):

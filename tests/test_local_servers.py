@@ -202,9 +202,7 @@ def test_postgres_is_durable_utf8_and_has_pgvector(running: Path, monkeypatch: p
     assert sql(running, "SELECT '[0,3]'::vector <-> '[4,0]', upper('é'), 'Z' < 'a'") == [(5, "É", True)]
     for name, value in {"fsync": "on", "synchronous_commit": "on", "jit": "off"}.items():
         assert sql(running, f"SHOW {name}") == [(value,)]
-    assert sql(running, "SELECT timezone('Europe/Paris', '2020-01-01Z'::timestamptz)::time::text") == [
-        ("01:00:00",)
-    ]
+    assert sql(running, "SELECT timezone('Europe/Paris', '2020-01-01Z'::timestamptz)::time::text") == [("01:00:00",)]
 
 
 def test_search_indexes_and_runs_scripts_but_creates_no_index_unasked(running: Path) -> None:

@@ -41,9 +41,7 @@ def test_only_a_whole_download_is_installed(tmp_path, monkeypatch):
             member.size, member.mode = 1, 0o666
             tar.addfile(member, io.BytesIO(b"x"))
     monkeypatch.setattr(install, "_channel_url", lambda: tmp_path.as_uri() + "/")
-    package = install.Package(
-        "data", "p.tar", hashlib.sha256((tmp_path / "p.tar").read_bytes()).hexdigest(), 1
-    )
+    package = install.Package("data", "p.tar", hashlib.sha256((tmp_path / "p.tar").read_bytes()).hexdigest(), 1)
     target = tmp_path / "data/p"
 
     def fetch(package):

@@ -82,9 +82,7 @@ def open_corpus(db: Connection, search: SearchServer, name: str, window: int | N
     corpus = find_corpus(db, name)
     assert corpus is not None
     if window and window != corpus.window:
-        raise InputError(
-            f"Corpus {name!r} keeps windows of {corpus.window} words. Use a new corpus for {window}."
-        )
+        raise InputError(f"Corpus {name!r} keeps windows of {corpus.window} words. Use a new corpus for {window}.")
     with search.client() as client:
         if not client.indices.exists(index=corpus.search_index):
             if holds_text(db, corpus):
@@ -107,9 +105,7 @@ def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
         with db.transaction():
             versions = "SELECT v.id FROM file_version v JOIN corpus c ON c.id = v.corpus_id WHERE c.name = %s"
             db.execute(f"DELETE FROM document WHERE version_id IN ({versions})", [name])
-            row = db.execute(
-                "DELETE FROM corpus WHERE name = %s RETURNING id, search_index", [name]
-            ).fetchone()
+            row = db.execute("DELETE FROM corpus WHERE name = %s RETURNING id, search_index", [name]).fetchone()
             if row is None:
                 raise unknown(name, "corpus", [name for (name,) in db.execute("SELECT name FROM corpus")])
             db.execute("DELETE FROM word_count WHERE corpus_id = %s", [row[0]])

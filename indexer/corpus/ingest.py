@@ -49,9 +49,7 @@ def ingest(
     encoding: str | None,
     text_field: str | None,
 ) -> IngestSummary:
-    with locked(
-        db, writers_lock(name), on_wait=lambda: say(f"Waiting for another ingest into {name!r} to end.")
-    ):
+    with locked(db, writers_lock(name), on_wait=lambda: say(f"Waiting for another ingest into {name!r} to end.")):
         corpus = open_corpus(db, search, name, window)
         checked_parts(db, search, corpus, ("loading", "committed"))
         with closing(Pipeline(search, corpus)) as pipeline:
@@ -109,9 +107,7 @@ class _Ingest:
             options = orjson.dumps({**self._options, "name": Path(where).name}).decode()
             version, flushed = self._ledger.begin(where, digest, options)
             try:
-                self._load(
-                    path, version, flushed, read_corpus(path, on_progress=self._bar.update, **self._options)
-                )
+                self._load(path, version, flushed, read_corpus(path, on_progress=self._bar.update, **self._options))
                 if signature_of(path) != signature:
                     raise InputError(f"{path} changed while it was being read. Run the command again.")
             except InputError:
@@ -141,10 +137,7 @@ class _Ingest:
                     part.documents.append((documents, record.id, record.title, record.url, fields))
                     self._rows_held += 1
                 self._pipeline.add(part, Section(part.id, sections, documents, text, start, end))
-                if (
-                    self._rows_held > _MAX_ROWS_HELD
-                    or time.monotonic() - self._last_checkpoint > CHECKPOINT_SECONDS
-                ):
+                if self._rows_held > _MAX_ROWS_HELD or time.monotonic() - self._last_checkpoint > CHECKPOINT_SECONDS:
                     self._checkpoint()
 
     def _part_of(self, version: int) -> Part:

@@ -98,15 +98,11 @@ class Ledger:
                FROM file_version v WHERE corpus_id = %s AND digest = %s AND options = %s AND status = 'loading'""",
             [self._corpus.id, digest, options],
         ).fetchone()
-        query = (
-            "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
-        )
+        query = "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
         return resumed or (value(self._db, query, [self._corpus.id, path, digest, options]), 0)
 
     def open_part(self, version: int) -> Part:
-        return Part(
-            value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version
-        )
+        return Part(value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version)
 
     def give_up(self, version: int) -> None:
         self._db.execute("UPDATE file_version SET status = 'retired' WHERE id = %s", [version])
@@ -115,9 +111,7 @@ class Ledger:
         """Make these parts durable in both stores, so that no rerun has to write them again."""
         self._flush()
         sent = sum(part.passages for part in parts)
-        found = _count_passages(
-            self._search, self._corpus, passage_index.in_parts([part.id for part in parts])
-        )
+        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
         if found != sent:
             raise StoreError(
                 f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
@@ -144,9 +138,7 @@ class Ledger:
         checked_parts(db, self._search, self._corpus, ("loading", "committed"))
         with db.transaction():
             self._record_paths(files)
-            added = self._change_status(
-                "loading", "committed", "id = ANY(%s)", [file.version for file in files]
-            )
+            added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
             self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
             unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
             removed = self._change_status("committed", "retired", unheld)
@@ -173,9 +165,7 @@ class Ledger:
         db, corpus = self._db, self._corpus
         dead = """FROM file_version v WHERE v.id = part.version_id AND v.corpus_id = %s
                   AND (v.status = 'retired' OR NOT part.flushed)"""
-        parts = [
-            part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])
-        ]
+        parts = [part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])]
         if parts:
             with locked(db, readers_lock(corpus.name)):
                 pass  # whoever starts to read after this sees the versions as retired
@@ -185,9 +175,7 @@ class Ledger:
                     index=corpus.search_index, query=passage_index.in_parts(parts), scroll_size=10_000
                 )
             if answer["failures"] or answer["timed_out"]:
-                raise StoreError(
-                    "The search server could not delete replaced text. Run the same command again."
-                )
+                raise StoreError("The search server could not delete replaced text. Run the same command again.")
             self._flush()
         with db.transaction():
             # A killed process's last request can still arrive, so its part stays on the books for a while.
@@ -196,20 +184,14 @@ class Ledger:
                 [corpus.id],
             )
             retired = "FROM file_version v WHERE corpus_id = %s AND status = 'retired'"
-            db.execute(
-                f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id]
-            )
-            db.execute(
-                f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id]
-            )
+            db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
+            db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
 
     def _flush(self) -> None:
         with self._search.client() as client:
             for step in (client.indices.refresh, client.indices.flush):
                 if step(index=self._corpus.search_index)["_shards"]["failed"]:
-                    raise StoreError(
-                        "A shard of the search server failed. Put it right, then run the command again."
-                    )
+                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
 
     def _record_paths(self, files: Sequence[FileAtPath]) -> None:
         corpus = self._corpus.id
@@ -244,12 +226,10 @@ class Ledger:
         total = WordCounts()
         with self._db.cursor("counts", binary=True) as cursor:
             cursor.itersize = 4
-            cursor.execute(
-                "SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions]
-            )
+            cursor.execute("SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions])
             for (kept,) in cursor:
-                words, _, counts = zstandard.decompress(kept).partition(b"\n")
-                total.add((words, np.frombuffer(counts, "<i8")), sign)
+                listing, counts = zstandard.decompress(kept).split(b"\n", 1)
+                total.add((listing, np.frombuffer(counts, "<i8")), sign)
                 if len(total) > _MAX_WORDS_HELD:
                     self._add_word_counts(total.packed())
                     total = WordCounts()

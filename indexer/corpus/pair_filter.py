@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from indexer.stores.postgres import Connection
 from indexer.text.word_arrays import Hashes, word_array
 
-# 32 MB, in rows that are compressed and stored only once used. It errs on 1 pair in 100 at 100 million words.
+# 32 MB, in rows that are compressed and stored only once used. At 100 million words it errs on 1 pair in 170.
 _BLOCKS = 4096
 _CELLS_A_BLOCK = 1024
 
@@ -38,7 +38,8 @@ class PairFilter:
         merged = self._cells[used] | _read(db, corpus, used)
         compress = zstandard.ZstdCompressor(level=1).compress
         db.cursor().executemany(
-            "INSERT INTO pair_filter VALUES (%s, %s, %b) ON CONFLICT (corpus_id, block) DO UPDATE SET bits = excluded.bits",
+            """INSERT INTO pair_filter VALUES (%s, %s, %b)
+               ON CONFLICT (corpus_id, block) DO UPDATE SET bits = excluded.bits""",
             [
                 (corpus, block, compress(bits.astype("<u8").tobytes()))
                 for block, bits in zip(used.tolist(), merged, strict=True)

@@ -13,6 +13,8 @@ SETTINGS: Json = {
     # Nothing counts until the ledger commits it, which follows a flush, a refresh and a count.
     "refresh_interval": -1,
     "translog": {"durability": "async", "flush_threshold_size": "2gb"},
+    # Few searches are ever repeated, and the filter that all share is faster as it is than as a cached set.
+    "queries": {"cache": {"enabled": False}},
     "auto_expand_replicas": "0-1",
     # A phrase query scores the sum of this over the n of its terms that the shard holds, which is
     # n * (1 + 256 * occurrences). _OCCURRENCES takes that apart again.
@@ -48,8 +50,7 @@ MAPPINGS: Json = {
 }
 
 _OCCURRENCES = (
-    "long s = _score.longValue(); long n = (s >> 8) / (s & 255); "
-    f"return doc['sample'].value == {SEAM} ? -n : n;"
+    f"long s = _score.longValue(); long n = (s >> 8) / (s & 255); return doc['sample'].value == {SEAM} ? -n : n;"
 )
 _NO_SEAMS = {"range": {"sample": {"gt": SEAM}}}
 _ORDER = ("sample", "place", "part")
@@ -76,9 +77,7 @@ def parts_filter(wanted: Iterable[int], others: Iterable[int]) -> Json:
 
 def in_parts(parts: Sequence[int]) -> Json:
     most = 50_000  # both servers refuse a list of more than 65,536 terms
-    return {
-        "bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}
-    }
+    return {"bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}}
 
 
 def passage_count(parts: Json) -> Json:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain, compress, pairwise, product
+from itertools import chain, compress, count, islice, pairwise, product
 
 from indexer.corpus import passage_index
 from indexer.corpus.corpora import Corpus
@@ -22,8 +22,8 @@ from indexer.text.windows import Window, cut_windows
 _PAGE = 2_000
 # Where nearly every window repeats another, a sample ends short rather than read them all.
 _MAX_EXTRA_PAGES = 4
-_HITS_A_REQUEST = 1_000
-_HITS_A_SEARCH_COSTS = 4
+_MOST_HITS_A_REQUEST = 8_000
+_HITS_A_COUNT_COSTS = 40
 _REQUESTS_IN_FLIGHT = 3
 _MAX_SCENARIO_WORDS = 32
 
@@ -34,6 +34,7 @@ Patterns = Sequence[Pattern]
 class Sample:
     windows: list[Window]
     complete: bool  # the corpus has no other
+    occurrences: int | None  # known only if one page held them all
 
 
 class CorpusReader:
@@ -85,9 +86,7 @@ class CorpusReader:
         """Settles one position at a time, so the work grows with the forms found and not with all possible."""
         counts: dict[Pattern, int] = {}
         for position in range(max((len(pattern) for patterns in each for pattern in patterns), default=0)):
-            each = [
-                [form for pattern in patterns for form in _settle(pattern, position)] for patterns in each
-            ]
+            each = [[form for pattern in patterns for form in _settle(pattern, position)] for patterns in each]
             new = [pattern for patterns in each for pattern in patterns if pattern not in counts]
             counts.update(zip(new, self.counts([[pattern] for pattern in new]), strict=True))
             each = [[pattern for pattern in patterns if counts[pattern]] for patterns in each]
@@ -99,37 +98,31 @@ class CorpusReader:
             for patterns in each
         ]
 
-    def samples(self, wanted: Sequence[tuple[Patterns, int]], width: int, limit: int) -> Iterator[Sample]:
-        """For each (patterns, occurrences), a uniform sample of at most `limit` different windows."""
+    def samples(self, each: Sequence[Patterns], width: int, limit: int) -> Iterator[Sample]:
+        """For each phrase, a uniform sample of at most `limit` different windows."""
         self._check(width)
-        sizes = [min(occurrences, limit, _PAGE) for _, occurrences in wanted]
+        size = min(limit + 1, _PAGE)
         first_pages = self._answers(
             passage_index.sample_page(patterns, self._parts, size, passage_index.FIRST_PAGE)
-            for (patterns, _), size in zip(wanted, sizes, strict=True)
-            if size
+            for patterns in each
+            if patterns
         )
-        for (patterns, occurrences), size in zip(wanted, sizes, strict=True):
-            page = _passages(next(first_pages)) if size else []
-            yield self._sample(patterns, occurrences, page, size, width, limit)
+        for patterns in each:
+            yield self._sample(patterns, _passages(next(first_pages)) if patterns else [], size, width, limit)
 
-    def _sample(
-        self, patterns: Patterns, occurrences: int, page: list[Passage], size: int, width: int, limit: int
-    ) -> Sample:
-        windows: dict[str, Window] = {}
-        seen, pages_left = 0, limit // _PAGE + _MAX_EXTRA_PAGES
-        while True:
-            for passage in page:
-                for window in cut_windows(passage, patterns, width):
-                    if len(windows) == limit:
-                        return Sample(list(windows.values()), complete=False)
-                    windows.setdefault(window.context, window)
-                    seen += 1
-            complete = seen >= occurrences or len(page) < size
-            if complete or len(windows) == limit or not pages_left:
-                return Sample(list(windows.values()), complete)
-            pages_left -= 1
-            size = min(size, 4 * (limit - len(windows)) + 20)
+    def _sample(self, patterns: Patterns, page: list[Passage], size: int, width: int, limit: int) -> Sample:
+        different: dict[str, Window] = {}
+        for number in count():
+            found = [window for passage in page for window in cut_windows(passage, patterns, width)]
+            for window in found:
+                different.setdefault(window.context, window)
+            exhausted = len(page) < size
+            if exhausted or len(different) >= limit or number == limit // _PAGE + _MAX_EXTRA_PAGES:
+                break
+            size = min(size, 4 * (limit - len(different)) + 20)
             page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=True))
+        occurrences = len(found) if exhausted and number == 0 else None
+        return Sample(list(different.values())[:limit], exhausted and len(different) <= limit, occurrences)
 
     def every_window(self, patterns: Patterns, width: int, page_size: int) -> Iterator[Window]:
         """Every occurrence, repeats included, in an order that makes any beginning a uniform sample."""
@@ -161,9 +154,7 @@ class CorpusReader:
             found = _passages(next(answers)) if weighted else []
             yield [window for passage in found for window in cut_windows(passage, patterns, width)]
 
-    def documents(
-        self, windows: Iterable[Window]
-    ) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
+    def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
         """The id, title and URL of each window's document, by (part, document)."""
         keys = {window.document for window in windows}
         rows = self._db.execute(
@@ -192,15 +183,9 @@ class CorpusReader:
 
 
 def _requests(searches: Iterable[Json]) -> Iterator[list[Json]]:
-    request: list[Json] = []
-    hits = 0
-    for search in searches:
-        request.append(search)
-        if (hits := hits + search["size"] + _HITS_A_SEARCH_COSTS) >= _HITS_A_REQUEST:
-            yield request
-            request, hits = [], 0
-    if request:
-        yield request
+    searches = iter(searches)
+    for first in searches:
+        yield [first, *islice(searches, _MOST_HITS_A_REQUEST // max(first["size"], _HITS_A_COUNT_COSTS))]
 
 
 def _passages(answer: Json) -> list[Passage]:

@@ -79,9 +79,7 @@ def _damaged(path: Path, cause: object) -> InputError:
 class _CheckedStream(io.RawIOBase):
     """Reports damage and progress at the read itself, which may be far from where the file was opened."""
 
-    def __init__(
-        self, path: Path, disk: BinaryIO, content: Any, on_progress: Callable[[int], None] | None
-    ) -> None:
+    def __init__(self, path: Path, disk: BinaryIO, content: Any, on_progress: Callable[[int], None] | None) -> None:
         self._path, self._disk, self._content = path, disk, content
         self._on_progress = on_progress if disk.seekable() else None
         self._reported = 0

@@ -18,8 +18,7 @@ _SENTENCE_END = re.compile(r"""[.!?:…]["'’”)\]]*\s*$""")
 def read_documents(source: Source) -> Iterator[Document | Skipped]:
     names = (source.text_field,) if source.text_field else _TEXT_FIELDS
     records = (
-        line if isinstance(line, Skipped) else _document(*line, names)
-        for line in json_lines.read_objects(source)
+        line if isinstance(line, Skipped) else _document(*line, names) for line in json_lines.read_objects(source)
     )
     return unless_mostly_bad(records, source.path, json_lines.REPAIR)
 

@@ -70,9 +70,7 @@ def _column(path: Path, columns: list[str], role: str, chosen: str | None, *, re
     # A repeated header has been renamed, so that both columns are kept.
     found = [column for column in columns if same_name(column.removesuffix("_2"), name)]
     if len(found) > 1:
-        raise InputError(
-            f"{path}: {' and '.join(found)} could each be the {role}. Choose with --{role}-column."
-        )
+        raise InputError(f"{path}: {' and '.join(found)} could each be the {role}. Choose with --{role}-column.")
     if not found and (required or chosen):
         raise InputError(
             f"{path} has no column {name!r} (its columns: {', '.join(columns) or 'none'}). "

@@ -84,9 +84,7 @@ def _text_row(number: int, line: bytes, dimensions: int) -> WordVector | Skipped
     return _word_vector(number, row["word"], vector)
 
 
-def _binary_rows(
-    stream: io.BufferedReader, path: Path, dimensions: int, count: int
-) -> Iterator[WordVector | Skipped]:
+def _binary_rows(stream: io.BufferedReader, path: Path, dimensions: int, count: int) -> Iterator[WordVector | Skipped]:
     for number in range(1, count + 1):
         word = bytearray()
         while (byte := stream.read(1)) not in (b" ", b"") and len(word) < _MAX_LINE_BYTES:
@@ -107,6 +105,4 @@ def _word_vector(number: int, word: bytes, vector: NDArray[np.float32]) -> WordV
 
 
 def _truncated(path: Path, found: int, promised: int) -> InputError:
-    return InputError(
-        f"{path} is truncated: it ends at vector {found:,} of {promised:,}. Download or copy it again."
-    )
+    return InputError(f"{path} is truncated: it ends at vector {found:,} of {promised:,}. Download or copy it again.")

@@ -53,9 +53,7 @@ def load_kb(db: Connection, files: Sequence[Path], name: str | None, encoding: s
                 raise InputError(f"The KB {WORDNET!r} is built in. Give {path} another name with --kb.")
             skips = SkipCounter(path)
             with locked(db, LOADING_LOCK), db.transaction():
-                added = add_senses(
-                    db, kb, ledger_path(path), digest, skips.sift(read_kb(path, encoding=encoding))
-                )
+                added = add_senses(db, kb, ledger_path(path), digest, skips.sift(read_kb(path, encoding=encoding)))
         except InputError as error:
             failures.append(str(error))
             continue
@@ -73,18 +71,14 @@ def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable
     db.execute("INSERT INTO kb (name) VALUES (%s) ON CONFLICT DO NOTHING", [kb])
     kb_id = value(db, "SELECT id FROM kb WHERE name = %s", [kb])
     _delete_files(db, "kb_id = %s AND path = %s AND digest <> %s", [kb_id, path, digest])
-    if db.execute(
-        "UPDATE kb_file SET path = %s WHERE kb_id = %s AND digest = %s", [path, kb_id, digest]
-    ).rowcount:
+    if db.execute("UPDATE kb_file SET path = %s WHERE kb_id = %s AND digest = %s", [path, kb_id, digest]).rowcount:
         return 0
     file = value(
         db,
         "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, %s) RETURNING id",
         [kb_id, path, digest],
     )
-    added = copy_rows(
-        db, "candidate (file_id, phrase, title, text, words, fields)", _rows(file, iter(senses))
-    )
+    added = copy_rows(db, "candidate (file_id, phrase, title, text, words, fields)", _rows(file, iter(senses)))
     if not added:
         raise InputError(f'{path} holds no senses. Each line needs a "phrase" and its "text".')
     db.execute("UPDATE kb_file SET candidates = %s WHERE id = %s", [added, file])
@@ -96,9 +90,7 @@ def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable
 def _rows(file: int, senses: Iterator[Sense]) -> Iterator[tuple[Any, ...]]:
     while batch := list(islice(senses, _BATCH)):
         titles = split_phrases([sense.phrase[:MAX_CHARACTERS] for sense in batch])
-        for sense, title, words in zip(
-            batch, titles, words_of_each([sense.text for sense in batch]), strict=True
-        ):
+        for sense, title, words in zip(batch, titles, words_of_each([sense.text for sense in batch]), strict=True):
             untitled = f" {' '.join(words)} ".replace(f" {' '.join(title)} ", " ").strip()
             yield (
                 file,
@@ -112,9 +104,7 @@ def _rows(file: int, senses: Iterator[Sense]) -> Iterator[tuple[Any, ...]]:
 
 def drop_kb(db: Connection, name: str) -> None:
     if name == WORDNET:
-        raise InputError(
-            "WordNet is built in and cannot be dropped. To score without its senses, use --kb or --no-kb."
-        )
+        raise InputError("WordNet is built in and cannot be dropped. To score without its senses, use --kb or --no-kb.")
     with locked(db, LOADING_LOCK), db.transaction():
         choose_kbs(db, [name])
         _delete_files(db, "kb_id = (SELECT id FROM kb WHERE name = %s)", [name])
@@ -165,6 +155,5 @@ def candidates_of(
             Candidate(kb, title, text, words.split(), fields, unpack(vector, 1)[0] if vector else None)
         )
     return {
-        phrase: [found for key in sorted(keys) for found in by_title.get(key, ())]
-        for phrase, keys in titles.items()
+        phrase: [found for key in sorted(keys) for found in by_title.get(key, ())] for phrase, keys in titles.items()
     }

@@ -34,9 +34,7 @@ class VectorSet:
 
 def choose_vectors(db: Connection, name: str | None) -> VectorSet | None:
     """None stands for the built-in set, when that is wanted and not yet installed."""
-    sets = {
-        row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")
-    }
+    sets = {row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")}
     names = sorted({*sets, BUILT_IN})
     return sets.get(choose(name, "vector set", names, built_in=BUILT_IN, option="--vectors") or "")
 
@@ -61,9 +59,7 @@ def load_vectors(db: Connection, name: str, entries: Iterable[tuple[str, Vector]
         words, dimensions = _copy(db, set_id, entries)
         if not words:
             raise InputError("The file holds no vectors. Each line needs a word and its numbers.")
-        db.execute(
-            "UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id]
-        )
+        db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
         db.execute("ANALYZE word_vector")
         embed_candidates(db, vector_set=set_id)
     return VectorSet(set_id, name, words, dimensions)
@@ -84,9 +80,7 @@ def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) ->
         for rank, (written, vector) in enumerate(entries, 1):
             bar.update()
             if (dimensions := len(vector)) > _MAX_DIMENSIONS:
-                raise InputError(
-                    f"A vector has at most {_MAX_DIMENSIONS:,} dimensions; these have {dimensions:,}."
-                )
+                raise InputError(f"A vector has at most {_MAX_DIMENSIONS:,} dimensions; these have {dimensions:,}.")
             word = fold(written).replace("’", "'")
             if len(word) > _MAX_WORD_CHARACTERS or "\0" in word:
                 continue
@@ -97,9 +91,7 @@ def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) ->
             kept[word] = rank if word == written else -rank
             copy.write_row((set_id, word, rank, vector))
     if replaced:
-        db.execute(
-            "DELETE FROM word_vector WHERE set_id = %s AND rank = ANY(%s::integer[])", [set_id, replaced]
-        )
+        db.execute("DELETE FROM word_vector WHERE set_id = %s AND rank = ANY(%s::integer[])", [set_id, replaced])
     return len(kept), dimensions
 
 
@@ -148,11 +140,9 @@ class VectorCache:
         known = self._sets.setdefault(vector_set.id, {})
         if missing := [word for word in words if word not in known]:
             query = f"SELECT word, vector_send(vector) FROM {WORDS} JOIN word_vector USING (word) WHERE set_id = %s"
-            rows = dict(db.execute(query, [listed(missing), vector_set.id], binary=True).fetchall())
+            rows: dict[str, bytes] = dict(db.execute(query, [listed(missing), vector_set.id], binary=True).fetchall())
             fetched = dict.fromkeys(missing, np.zeros(vector_set.dimensions, np.float32))
             if rows:
                 fetched.update(zip(rows, unpack(b"".join(rows.values()), len(rows)), strict=True))
             known.update(fetched)
-        return np.array([known[word] for word in words], np.float32).reshape(
-            len(words), vector_set.dimensions
-        )
+        return np.array([known[word] for word in words], np.float32).reshape(len(words), vector_set.dimensions)

@@ -63,9 +63,7 @@ def _install(db: Connection, data_folder: Path) -> None:
     copy_rows(db, "wordnet_form", sorted((form, *key) for key in forms for form in forms[key]))
     db.execute("ANALYZE wordnet_synset, wordnet_lemma, wordnet_form")
     senses = (
-        Sense(
-            name, synset.definition, {"synset": synset.name, "pos": synset.pos, "examples": synset.examples}
-        )
+        Sense(name, synset.definition, {"synset": synset.name, "pos": synset.pos, "examples": synset.examples})
         for synset in wordnet.synsets
         for name in {tokenised[name]: name for name, _ in synset.lemmas if " " in tokenised[name]}.values()
     )
@@ -82,9 +80,9 @@ def lexicon_of(db: Connection, words: Iterable[str]) -> Lexicon:
 
 
 def synonyms_of(db: Connection, words: Iterable[str]) -> dict[str, list[str]]:
-    """The lemmas that share a sense with each word, in any of its parts of speech."""
+    """The single words that share a sense with each word, in any of its parts of speech."""
     query = f"""SELECT form, array_agg(DISTINCT synonym ORDER BY synonym)
                 FROM {WORDS} JOIN wordnet_form ON form = word JOIN wordnet_lemma l USING (lemma, pos),
                      unnest(l.synsets) AS sense JOIN wordnet_synset s ON s.name = sense, unnest(s.lemmas) AS synonym
-                WHERE synonym NOT IN (lemma, form) GROUP BY form"""
+                WHERE synonym NOT IN (lemma, form) AND strpos(synonym, ' ') = 0 GROUP BY form"""
     return dict(db.execute(query, [listed(words)]).fetchall())

@@ -33,6 +33,9 @@ SETTINGS = {
     "cluster.routing.allocation.disk.watermark.flood_stage": "500mb",
     # This breaker counts garbage as use, and the parallel collector lets garbage pile up.
     "indices.breaker.total.use_real_memory": "false",
+    # Searches are small and come in thousands, so splitting or accounting for each costs more than it saves.
+    "search.concurrent_segment_search.mode": "none",
+    "task_resource_tracking.enabled": "false",
     # Compression only costs time on one machine.
     "http.compression": "false",
 }
@@ -79,6 +82,9 @@ def opensearch_command(server: Server, port: int, *, exposed: bool) -> list[str]
         f"-Xmx{heap_mb}m",
         # Throughput matters here and pauses don't; G1's concurrent threads take cores from indexing.
         "-XX:+UseParallelGC",
+        # With the default inlining, compiling takes a whole core for the first minute of searches.
+        "-XX:FreqInlineSize=70",
+        "-XX:InlineSmallCode=600",
         "-XX:+ExitOnOutOfMemoryError",
         # Otherwise Java leaves a folder in /tmp.
         "-XX:-UsePerfData",

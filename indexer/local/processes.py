@@ -56,9 +56,7 @@ def spawn(server: Server, command: list[str]) -> psutil.Process | None:
         server.log.replace(server.log.with_suffix(".log.previous"))
     server.log.touch(mode=0o600)
     detach = ["sh", "-c", '"$@" </dev/null >>"$0" 2>&1 & echo $!', str(server.log), *command]
-    pid = sandbox.run(
-        server, detach, input="", capture_output=True, check=True, start_new_session=True
-    ).stdout
+    pid = sandbox.run(server, detach, input="", capture_output=True, check=True, start_new_session=True).stdout
     try:
         return psutil.Process(int(pid))
     except psutil.NoSuchProcess:

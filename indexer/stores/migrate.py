@@ -43,9 +43,7 @@ def _prepare(db: Connection) -> None:
         raise StoreError("Literality needs a UTF-8 database. Make one with `createdb -E UTF8 -T template0`.")
     if not value(db, "SELECT 1 FROM pg_extension WHERE extname = 'vector'"):
         if not value(db, "SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
-            raise StoreError(
-                "This Postgres server lacks pgvector. Install it there, then run the command again."
-            )
+            raise StoreError("This Postgres server lacks pgvector. Install it there, then run the command again.")
         if not value(db, "SELECT has_database_privilege(current_database(), 'CREATE')"):
             raise StoreError(
                 "This store is empty, and this role cannot set it up. Its owner runs `literality upgrade`."

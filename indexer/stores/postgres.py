@@ -76,7 +76,7 @@ class Postgres:
 
 
 def connect(url: str) -> Connection:
-    defaults = {"connect_timeout": 10, "application_name": "literality", "client_encoding": "UTF8"}
+    defaults: dict[str, Any] = {"connect_timeout": 10, "application_name": "literality", "client_encoding": "UTF8"}
     try:
         given = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:
@@ -171,9 +171,7 @@ def copy_rows(db: Connection, target: str, rows: Iterable[Sequence[Any]]) -> int
 
 
 def can_write(db: Connection) -> bool:
-    query = (
-        "SELECT has_table_privilege('score', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
-    )
+    query = "SELECT has_table_privilege('score', 'INSERT') AND current_setting('transaction_read_only') = 'off'"
     return bool(value(db, query))
 
 

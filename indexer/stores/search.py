@@ -46,7 +46,8 @@ class _Node(Urllib3HttpNode):
         headers["accept"] = "application/json"
         if "content-type" in headers:
             headers["content-type"] = f"application/{'x-nd' * ('ndjson' in headers['content-type'])}json"
-        response = super().perform_request(method, target, *arguments, **options | {"headers": headers})
+        options["headers"] = headers
+        response = super().perform_request(method, target, *arguments, **options)
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         return response
 
@@ -58,7 +59,7 @@ def _node_on(path: Path) -> type[_Node]:
             self.sock.connect(str(path))
 
     class SocketPool(HTTPConnectionPool):
-        ConnectionCls = SocketConnection  # type: ignore[assignment]
+        ConnectionCls = SocketConnection
 
     class SocketNode(_Node):
         def __init__(self, config: NodeConfig) -> None:
@@ -119,9 +120,7 @@ class SearchServer:
             repair = _ANY_REPAIR
             if "CERTIFICATE_VERIFY_FAILED" in error.message:
                 repair = "Name its certificate authority's file in LITERALITY_ELASTICSEARCH_CA_CERTS."
-            raise StoreError(
-                f"The search server {where or 'here'} did not answer: {error.message}. {repair}"
-            ) from None
+            raise StoreError(f"The search server {where or 'here'} did not answer: {error.message}. {repair}") from None
 
     def close(self) -> None:
         if self._client:

@@ -126,9 +126,7 @@ def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
         else:
             # After a verb, a word like "face" or "hold" is its object, unless "and" makes it a second verb.
             before = words[position - 1]
-            verb = (
-                known.share[VERB] > 0.5 and before not in _BEFORE_A_NOUN and (before == "and" or not verbs[0])
-            )
+            verb = known.share[VERB] > 0.5 and before not in _BEFORE_A_NOUN and (before == "and" or not verbs[0])
         verbs.append(verb)
     return verbs
 

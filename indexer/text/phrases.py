@@ -68,10 +68,7 @@ def dictionary_form(phrase: Phrase) -> str:
     """The spelling that KBs are searched by, in which "someone's" and "one's" are the same slot."""
     owned = [*phrase[1:], ""]
     return spell(
-        [
-            "one" if word in _OWNERS and after == "'s" else word
-            for word, after in zip(phrase, owned, strict=False)
-        ]
+        ["one" if word in _OWNERS and after == "'s" else word for word, after in zip(phrase, owned, strict=False)]
     )
 
 

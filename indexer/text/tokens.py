@@ -143,7 +143,7 @@ def _join_words(codes: Codes, marks: Codes, at: Offsets, kinds: Codes) -> Offset
     for _ in "++":
         joined = suffixes[marks[suffixes - 1] != _SPACE]
         marks[joined] = codes[joined]
-    return at[clitic]
+    return np.compress(clitic, at)
 
 
 def _within(codes: Codes, bounds: str) -> NDArray[np.bool_]:
@@ -163,7 +163,7 @@ def _after_full_stops(text: str, codes: Codes, periods: Offsets, starts: Offsets
     after = following[short]
     spans = np.column_stack((starts[after - 1], periods[short], starts[after], ends[after])).tolist()
     stops[short] = [not _abbreviates(text, *span) for span in spans]
-    return following[stops]
+    return np.compress(stops, following)
 
 
 def _abbreviates(text: str, start: int, period: int, next_start: int, next_end: int) -> bool:
@@ -173,6 +173,4 @@ def _abbreviates(text: str, start: int, period: int, next_start: int, next_end: 
         return False
     # In "the U.S. The next day" one period does both jobs.
     following = text[next_start:next_end]
-    return not (
-        following.istitle() and following.lower() in STOP_WORDS and not text.startswith(".", next_end)
-    )
+    return not (following.istitle() and following.lower() in STOP_WORDS and not text.startswith(".", next_end))

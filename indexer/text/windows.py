@@ -38,9 +38,7 @@ class Window:
         tokens = tokenise(text)
         first = int(np.searchsorted(tokens.starts, self.passage["span"][0])) + self.position
         last = first + self.length - 1
-        edges = np.clip(
-            [first - self.left, first, last, last + len(self.words) - self.left], 0, len(tokens) - 1
-        )
+        edges = np.clip([first - self.left, first, last, last + len(self.words) - self.left], 0, len(tokens) - 1)
         a, b = tokens.starts[edges[:2]]
         c, d = tokens.ends[edges[2:]]
         if edges[0] == 0:
@@ -63,9 +61,7 @@ def cut_windows(passage: Passage, patterns: Sequence[Pattern], width: int) -> li
             while (at := indexed.find(f" {form} ", at + 1)) >= 0:
                 if opens(pattern, indexed[at : indexed.index("\n", at)].split(None, length)):
                     left = (passage["before"] + indexed[:at]).rsplit(None, width)[-width:]
-                    right = (indexed[at:] + passage["after"]).split(None, length + width)[
-                        length : length + width
-                    ]
+                    right = (indexed[at:] + passage["after"]).split(None, length + width)[length : length + width]
                     windows.append(Window(" ".join(left + right), len(left), length, passage, at))
     if "words" in passage:
         windows = [window for window in windows if window.position < passage["words"]]

@@ -28,9 +28,7 @@ class WordArray:
         long = self.ends - self.starts > 8
         short, counts = np.unique(self.heads[~long], return_counts=True)
         text = self.text
-        others = Counter(
-            [text[a:b] for a, b in zip(self.starts[long].tolist(), self.ends[long].tolist(), strict=True)]
-        )
+        others = Counter([text[a:b] for a, b in zip(self.starts[long].tolist(), self.ends[long].tolist(), strict=True)])
         words = b" ".join([*short.astype("<u8").view("S8").tolist(), *others])
         return words, np.concatenate([counts, np.fromiter(others.values(), np.int64, len(others))])
 

@@ -29,14 +29,9 @@ def count(phrases: tuple[str, ...], exact: bool, corpus: str | None, as_json: bo
 @exact_option
 @corpus_option
 @json_option
-def windows(
-    phrase: str, like: str | None, limit: int, exact: bool, corpus: str | None, as_json: bool
-) -> None:
+def windows(phrase: str, like: str | None, limit: int, exact: bool, corpus: str | None, as_json: bool) -> None:
     """Show a phrase in its windows: a uniform sample, or those most like a scenario."""
-    lines = [
-        asdict(line)
-        for line in open_index().windows(phrase, like=like, limit=limit, corpus=corpus, exact=exact)
-    ]
+    lines = [asdict(line) for line in open_index().windows(phrase, like=like, limit=limit, corpus=corpus, exact=exact)]
     if as_json:
         print_json(lines)
     elif lines:

@@ -58,9 +58,7 @@ def _print_status(state: "Status", as_json: bool) -> None:
     else:
         click.echo(f"Home: {state.home}")
         for server in state.servers:
-            click.echo(
-                f"{server.server}: {server.state}" + f", version {server.version}" * bool(server.version)
-            )
+            click.echo(f"{server.server}: {server.state}" + f", version {server.version}" * bool(server.version))
             for detail in filter(None, (server.address, server.note)):
                 click.echo(f"  {detail}")
         for rows in filter(None, state.contents.values()):
@@ -86,9 +84,7 @@ def _group(kind: "Kind", one: str, many: str) -> click.Group:
         if name not in (names := [row[kind] for row in index.list(kind)]):
             raise unknown(name, one, names)
         if not yes:
-            click.confirm(
-                f"Delete the {one} {name!r} for good? (--yes skips this question)", abort=True, err=True
-            )
+            click.confirm(f"Delete the {one} {name!r} for good? (--yes skips this question)", abort=True, err=True)
         index.drop(kind, name)
         click.echo(f"Dropped the {one} {name!r}.", err=True)
 

@@ -36,9 +36,7 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
 def column_options(*roles: str) -> Callable[[Command], Command]:
     return together(
         *(
-            click.option(
-                f"--{role}-column", metavar="NAME", help=f"The column of each {role}, if named otherwise."
-            )
+            click.option(f"--{role}-column", metavar="NAME", help=f"The column of each {role}, if named otherwise.")
             for role in roles
         )
     )
@@ -57,13 +55,11 @@ def evidence_options(command: Command) -> Command:
     ]
     return together(
         corpus_option,
-        click.option(
-            "--kb", "kbs", metavar="NAME", multiple=True, help="A KB to use; repeat for more. Default: all."
-        ),
+        click.option("--kb", "kbs", metavar="NAME", multiple=True, help="A KB to use; repeat for more. Default: all."),
         click.option("--no-kb", is_flag=True, help="Use no KB."),
         click.option("--vectors", metavar="NAME", help="The word vectors to use, if there are several."),
         *parameters,
-    )(command)  # type: ignore[arg-type,return-value]
+    )(command)
 
 
 def scorer_options(given: dict[str, Any]) -> dict[str, Any]:

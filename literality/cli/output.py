@@ -44,18 +44,14 @@ def print_table(rows: Sequence[Row], *, indent: str = "", fit: bool = False) -> 
         len(indent) + sum(widths[:-1]) + 2 * len(widths) + _NARROWEST,
     )
     for number, cells in enumerate(grid):
-        padded = (
-            c.rjust(w) if right else c.ljust(w) for c, w, right in zip(cells, widths, numeric, strict=True)
-        )
+        padded = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(cells, widths, numeric, strict=True))
         line = (indent + "  ".join(padded)).rstrip()
         click.secho(line[: room - 1] + "…" if fit and len(line) > room else line, bold=number == 0 or None)
 
 
 def print_lines(lines: Sequence[Row], *, indent: str = "") -> None:
     """A concordance. A terminal gets what fits its width; a pipe gets whole windows."""
-    lines = [
-        {**line, **{part: shown(line[part], "") for part in ("left", "match", "right")}} for line in lines
-    ]
+    lines = [{**line, **{part: shown(line[part], "") for part in ("left", "match", "right")}} for line in lines]
     side = max(len(line[part]) for line in lines for part in ("left", "right"))
     if sys.stdout.isatty() or indent:
         side = min(side, max((shutil.get_terminal_size((130, 0)).columns - _SIDE) // 2, _NARROWEST))
@@ -66,9 +62,7 @@ def print_lines(lines: Sequence[Row], *, indent: str = "") -> None:
         right = line["right"][:side].ljust(side + longest - len(line["match"]))
         source = shown(line["title"] or line["document"])
         source = source[:_NARROWEST] if sys.stdout.isatty() or indent else source
-        click.echo(
-            f"{indent}{fit}{line['left'][-side:]:>{side}}[{match}]{right}  {click.style(source, dim=True)}"
-        )
+        click.echo(f"{indent}{fit}{line['left'][-side:]:>{side}}[{match}]{right}  {click.style(source, dim=True)}")
 
 
 def shown(value: Any, missing: str = "-") -> str:
@@ -87,7 +81,6 @@ def shown(value: Any, missing: str = "-") -> str:
         return ", ".join(map(shown, value)) or missing
     if isinstance(value, Mapping):
         return ", ".join(
-            f"{shown(name)} {f'{each:g}' if isinstance(each, float) else shown(each)}"
-            for name, each in value.items()
+            f"{shown(name)} {f'{each:g}' if isinstance(each, float) else shown(each)}" for name, each in value.items()
         )
     return "".join(character if character.isprintable() else " " for character in str(value))

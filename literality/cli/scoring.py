@@ -42,14 +42,10 @@ def demo(as_json: bool) -> None:
 @click.argument("phrase", required=False)
 @click.option("--in", "scenario", metavar="TEXT", help="The scenario: the text that the phrase is used in.")
 @click.option("--file", metavar="IN", help="Score each row of a file with the columns phrase and scenario.")
-@click.option(
-    "--output", "-o", metavar="OUT", help="Write its rows and results to a .csv, .tsv, .jsonl or .xlsx."
-)
+@click.option("--output", "-o", metavar="OUT", help="Write its rows and results to a .csv, .tsv, .jsonl or .xlsx.")
 @click.option("--method", metavar="NAME", help=_METHOD_HELP)
 @click.option("--explain", is_flag=True, help="Show the evidence.")
-@click.option(
-    "--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to."
-)
+@click.option("--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to.")
 @json_option
 @column_options("phrase", "scenario")
 @evidence_options
@@ -88,17 +84,13 @@ def score(
         for result in results:
             _print_result(result)
     elif not output:
-        print_rows(
-            [_brief(result) | {"reason": result.reason} for result in results], as_json, empty="No rows."
-        )
+        print_rows([_brief(result) | {"reason": result.reason} for result in results], as_json, empty="No rows.")
 
 
 @click.command()
 @click.argument("file")
 @click.option("--method", metavar="NAME", help=_METHOD_HELP)
-@click.option(
-    "--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to."
-)
+@click.option("--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to.")
 @json_option
 @column_options("phrase", "scenario", "rating")
 @evidence_options

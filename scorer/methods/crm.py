@@ -67,9 +67,7 @@ def crm(
 
     matches = texts.similarity(texts.candidates, context)
     weights = candidate_weights(matches, parameters.threshold)
-    similarities = texts.similarity(
-        texts.perturbations, adjust(context, texts.candidates, weights, parameters.lambda_)
-    )
+    similarities = texts.similarity(texts.perturbations, adjust(context, texts.candidates, weights, parameters.lambda_))
     return Outcome(
         float(similarities.mean()),
         lambda: _explain(evidence, pool, size, fits, matches, weights, similarities),
@@ -90,9 +88,7 @@ def _explain(
         "occurrences": evidence.occurrences,
         "global_windows": pool.sampled,
         "local_windows": size,
-        "windows": [
-            asdict(line) for line in evidence.lines([(pool.windows[i], float(fits[i])) for i in best])
-        ],
+        "windows": [asdict(line) for line in evidence.lines([(pool.windows[i], float(fits[i])) for i in best])],
         "candidates": [
             {"kb": each.kb, "similarity": match, "weight": weight, "matched": weight > 0, "text": each.text}
             for each, match, weight in sorted(

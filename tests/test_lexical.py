@@ -1,0 +1,70 @@
+import pytest
+
+from literality import InputError, Scorer
+
+
+def candidates(index, phrase, kbs=None):
+    with index.snapshot(kbs=kbs) as snapshot:
+        (found,) = snapshot.candidates([tuple(phrase.split())]).values()
+    return found
+
+
+def candidate_vectors(index):
+    rows = index.sql(
+        "SELECT vectors, vector::text FROM candidate_vectors NATURAL JOIN candidates WHERE text = 'toxic river'"
+    )
+    return {row["vectors"]: row["vector"] for row in rows}
+
+
+def test_candidates_come_from_every_kb_and_wordnet(tiny):
+    found = candidates(tiny, "heavy metals")
+    assert [each.kb for each in found] == ["senses"] * 3 + ["wordnet"] * 2
+    assert found[2].words == ["toxic"]
+    assert [each.kb for each in candidates(tiny, "kicked the bucket")] == ["wordnet"]
+    assert candidates(tiny, "heavy metal", kbs=[]) == []
+
+
+def test_slots_in_a_kb_match_however_they_are_written(tiny, write):
+    tiny.load_kb(write("idioms.jsonl", [{"phrase": "pull someone’s leg", "text": "tease", "tags": ["idiomatic"]}]))
+    (found,) = candidates(tiny, "pull one 's leg", ["idioms"])
+    assert found.fields == {"tags": ["idiomatic"]}
+
+
+def test_a_kb_file_is_loaded_once_replaced_when_changed_and_kept_when_broken(tiny, write):
+    def load(name, *texts):
+        tiny.load_kb(write(name, [{"phrase": "red tape", "text": text} for text in texts]), name="mine")
+        return [each.text for each in candidates(tiny, "red tape", ["mine"])]
+
+    assert load("a.jsonl", "one") == load("a.jsonl", "one") == ["one"]
+    assert load("b.jsonl", "two") == ["one", "two"]
+    assert load("a.jsonl", "three") == ["two", "three"]
+    with pytest.raises(InputError, match=r"a\.jsonl"):
+        tiny.load_kb(write("a.jsonl", "not json\n"), name="mine")
+    assert len(candidates(tiny, "red tape", ["mine"])) == 2
+
+
+def test_each_set_of_vectors_has_its_own_candidate_vectors(tiny, write):
+    before = Scorer(tiny).score("heavy metal").score
+    tiny.load_vectors(write("two.txt", "river 4 0\ntoxic 0 2\nguitar 1 1\nbeam 1 3\n"))
+    assert candidate_vectors(tiny) == {"three": "[1,0,0.5]", "two": "[2,1]"}
+    with pytest.raises(InputError, match="--vectors"):
+        Scorer(tiny).score("heavy metal")
+    assert Scorer(tiny, vectors="three").score("heavy metal").score == before
+    other = Scorer(tiny, vectors="two").score("heavy metal").score
+    tiny.load_vectors(write("three.txt", "river 4 0\ntoxic 0 2\nguitar 1 1\nbeam 1 3\n"))
+    assert Scorer(tiny, vectors="three").score("heavy metal").score == other != before
+    tiny.drop("vectors", "two")
+    assert candidate_vectors(tiny) == {"three": "[2,1]"}
+
+
+def test_of_words_that_differ_in_case_the_lower_case_one_wins(index, write):
+    index.load_vectors(write("cased.txt", "Apple 1 1\napple 2 2\nAPPLE 3 3\nParis 4 4\nPARIS 5 5\n. . . 6 6\n"))
+    rows = index.sql("SELECT word, vector::text FROM word_vectors")
+    assert sorted(tuple(row.values()) for row in rows) == [(". . .", "[6,6]"), ("apple", "[2,2]"), ("paris", "[4,4]")]
+
+
+def test_wordnet_cannot_be_dropped_or_overwritten(index, write):
+    with pytest.raises(InputError, match="built in"):
+        index.drop("kb", "wordnet")
+    with pytest.raises(InputError, match="--kb"):
+        index.load_kb(write("wordnet.jsonl", [{"phrase": "red tape", "text": "rules"}]))

@@ -1,0 +1,52 @@
+import psycopg
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from indexer.stores.migrate import engine_for
+from indexer.stores.schema import metadata
+from literality import Index, InputError, StoreError
+
+
+def test_the_migrations_produce_the_declared_schema(index):
+    with engine_for(index.settings.postgres_url).connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_a_newer_store_is_refused_untouched(index, owner, write):
+    owner.execute("UPDATE alembic_version SET version_num = '9999'")
+    with Index() as older:
+        for attempt in (older.upgrade, lambda: older.ingest(write("a.txt", "Red tape.")), lambda: older.list("kb")):
+            with pytest.raises(StoreError, match="newer Literality"):
+                attempt()
+    assert owner.execute("SELECT version_num, (SELECT count(*) FROM corpus) FROM alembic_version").fetchall() == [
+        ("9999", 0)
+    ]
+
+
+def test_a_corpus_from_another_tokeniser_is_refused(tiny, owner):
+    owner.execute("UPDATE corpus SET tokeniser_version = tokeniser_version + 1")
+    with pytest.raises(StoreError, match="another version"):
+        tiny.count("heavy metal")
+
+
+def test_both_servers_can_be_shared(tiny, home, new_database, write):
+    url = new_database()
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute("CREATE SCHEMA extensions; CREATE EXTENSION vector SCHEMA extensions")
+        db.execute("CREATE TABLE corpus (theirs text); CREATE TABLE alembic_version (version_num text)")
+        with Index(postgres_url=url, home=home) as other:
+            other.ingest(write("other.txt", "Heavy metal."))
+            other.load_vectors(write("other.vec", "heavy 1 2\n"))
+            assert [each.count("heavy metal", exact=True).count for each in (other, tiny)] == [1, 3]
+            other.drop("corpus", "default")
+        assert db.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").fetchone() == (2,)
+    assert tiny.count("heavy metal").count == 4
+
+
+@pytest.mark.parametrize("query", ["DELETE FROM kb", "COMMIT; DELETE FROM kb", "SELEC 1"])
+def test_sql_only_reads(index, query):
+    with pytest.raises(InputError, match="query failed"):
+        index.sql(query)
+    assert len(index.list("kb")) == 1
