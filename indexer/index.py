@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import concordance, local, perturbations, runs
+from indexer import concordance, local, models, perturbations, runs
 from indexer.concordance import Count, Line
 from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
@@ -28,10 +28,16 @@ if TYPE_CHECKING:
     from indexer.corpus.ingest import IngestSummary
 
 AnyPath = str | os.PathLike[str]
-Kind = Literal["corpus", "kb", "vectors", "run"]
+Kind = Literal["corpus", "kb", "vectors", "model", "run"]
 
 MAX_LINES = 100_000
-_LISTINGS: dict[Kind, str] = {"corpus": "corpora", "kb": "kbs", "vectors": "vector_sets", "run": "runs"}
+_LISTINGS: dict[Kind, str] = {
+    "corpus": "corpora",
+    "kb": "kbs",
+    "vectors": "vector_sets",
+    "model": "models",
+    "run": "runs",
+}
 
 
 @dataclass(frozen=True)
@@ -216,19 +222,26 @@ class Index:
                 runs.save_scores(db, run, results)
         return writable
 
+    def save_model(self, name: str, about: Mapping[str, Any], weights: bytes) -> None:
+        """Keep a trained model, in place of any of that name."""
+        with self._postgres.connection() as db:
+            models.save_model(db, name, about, weights)
+
     # Housekeeping
 
     def list(self, kind: Kind) -> Sequence[dict[str, Any]]:
-        """The corpora, KBs, vector sets or runs, as their SQL views show them."""
+        """The corpora, KBs, vector sets, models or runs, as their SQL views show them."""
         return self.sql(f"SELECT * FROM {_LISTINGS[_checked(kind)]} ORDER BY 1")
 
     def drop(self, kind: Kind, name: str) -> None:
-        """Delete a corpus, KB, vector set or run for good. Saved scores go only with their run."""
+        """Delete a corpus, KB, vector set, model or run for good. Saved scores go only with their run."""
         with self._postgres.connection() as db:
             if _checked(kind) == "corpus":
                 corpora.drop_corpus(db, self._search, name)
             else:
-                {"kb": kb.drop_kb, "vectors": vectors.drop_vectors, "run": runs.drop_run}[kind](db, name)
+                {"kb": kb.drop_kb, "vectors": vectors.drop_vectors, "model": models.drop_model, "run": runs.drop_run}[
+                    kind
+                ](db, name)
 
 
 def _checked(kind: Kind) -> Kind:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
-from indexer import perturbations
+from indexer import models, perturbations
 from indexer.corpus.reader import CorpusReader, Sample
 from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
@@ -97,6 +97,9 @@ class Snapshot:
     def candidates(self, phrases: Collection[Phrase]) -> Mapping[Phrase, list[kb.Candidate]]:
         vector_set = self.vector_set.id if self.vector_set else None
         return kb.candidates_of(self._db, phrases, self.lexicon(phrases), self.kbs, vector_set)
+
+    def model(self, name: str) -> models.StoredModel | None:
+        return models.find_model(self._db, name)
 
     def vectors(self, words: Sequence[str]) -> Vector:
         """A row a word, of zeros if it has no vector."""

@@ -4,9 +4,10 @@ A method asks one `Evidence` for what it needs. The first to be asked for each k
 for its whole batch, so a method reads as if it scored one phrase, and pays only for what it uses.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from scorer.similarity import Floats
 
 # How many passages the search server offers for a scenario, for each window that must be chosen.
 _PASSAGES_A_WINDOW = 10
+
+Fetched = TypeVar("Fetched")
 
 
 class NoEvidenceError(Exception):
@@ -52,6 +55,7 @@ class Batch:
         self.snapshot, self.rows, self.parameters = snapshot, rows, parameters
         self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
         self.vocabulary = Vocabulary(snapshot)
+        self.fetched: dict[object, object] = {}
         self._wants_windows = wants_windows
         self._sampled: dict[Phrase, Bags] = {}
         # Only the batch's own phrases keep their windows' text.
@@ -186,6 +190,12 @@ class Evidence:
     @property
     def candidates(self) -> list[Candidate]:
         return self._batch.candidates[self.words]
+
+    def for_batch(self, fetch: Callable[[Batch], Fetched]) -> Fetched:
+        """What `fetch` gives for this row's whole batch. It is called once, by the first row to ask."""
+        if fetch not in self._batch.fetched:
+            self._batch.fetched[fetch] = fetch(self._batch)
+        return cast("Fetched", self._batch.fetched[fetch])
 
     def lines(self, ranked: Sequence[tuple[Window, float]]) -> list[Line]:
         """Windows as they were written, with their documents."""

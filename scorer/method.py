@@ -22,3 +22,4 @@ class Method:
     uses_windows: bool = True
     uses_vectors: bool = True
     uses_kbs: bool = True
+    uses_cooccurrence: bool = False

@@ -28,6 +28,12 @@ class Parameters:
     list_length: int = _number(1_000, 1, 1_000_000, "The length of a ranked list.")
     similarity: str = _choice("cosine", "pearson", meaning="The measure of similarity.")
     max_windows: int = _number(200, 1, 100_000, "The size of the sample of a frequent phrase's windows.")
+    k: int = _number(20, 1, 20, "How many neighbours to substitute.")
+    neighbours_from: str = _choice("wordnet", "vectors", meaning="WordNet's siblings, or the co-occurrence space.")
+    substitute: str = _choice("head", "verb", "noun", "both", meaning="Which word its neighbours replace.")
+    weighting: str = _choice("ltu", "ppmi", "t-test", "ratio", meaning="The weighting of co-occurrence counts.")
+    cooccurrence_window: int = _number(5, 1, 20, "Words on each side that count as co-occurring.")
+    context_words: int = _number(50_000, 1, 200_000, "How many of the most frequent words are dimensions.")
 
     def __post_init__(self) -> None:
         for parameter in fields(self):

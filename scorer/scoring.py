@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -10,6 +11,7 @@ from indexer import Index
 from indexer.errors import InputError
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.names import DEFAULT, checked_name, unknown
+from indexer.overlap import overlapped
 from indexer.progress import say, with_progress
 from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 from scorer.evidence import Batch, Evidence, NoEvidenceError
@@ -19,7 +21,7 @@ from scorer.phrase_files import write_results
 from scorer.result import Result
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
-_BATCH_ROWS = 400
+_BATCH_ROWS = 200
 _DIGITS = 8
 
 Pair = str | tuple[str, str | None] | Sequence[str]
@@ -67,8 +69,10 @@ class Scorer:
             raise InputError("score_many takes a list of phrases or pairs. For one phrase, call score.")
         rows = map(_as_pair, pairs)
         size = max(1, min(_BATCH_ROWS, _BATCH_ROWS * Parameters.max_windows // self.parameters.max_windows))
-        while batch := list(islice(rows, size)):
-            yield from self._saved(self._score_batch(batch, explain))
+        batches = iter(lambda: list(islice(rows, size)), [])
+        # While the servers answer one batch, this process works on the other.
+        for results in overlapped(partial(self._score_batch, explain=explain), batches, at_once=2):
+            yield from self._saved(results)
 
     def score_file(
         self,

@@ -73,6 +73,12 @@ FROM candidate_vector v
 JOIN vector_set s ON s.id = v.set_id;
 COMMENT ON VIEW candidate_vectors IS 'The mean vector of each candidate''s words, in each set of vectors.';
 
+CREATE OR REPLACE VIEW models AS
+SELECT name AS model, about ->> 'method' AS method, about ->> 'vectors' AS vectors,
+       jsonb_array_length(about -> 'phrases') AS phrases, created_at
+FROM model;
+COMMENT ON VIEW models IS 'One row a trained model. phrases is how many it was trained and tuned on.';
+
 CREATE OR REPLACE VIEW runs AS
 SELECT name AS run, (SELECT count(*) FROM score s WHERE s.run_id = r.id) AS scores, created_at
 FROM run r;

@@ -26,7 +26,7 @@ def test_a_failed_file_fails_the_command_and_not_the_others(index, cli, write):
 def test_score_and_explain(tiny, cli):
     (row,) = cli("score", "heavy metal", "--in", "river", "--lambda", "1", "--no-kb", "--json").rows
     assert (row["scenario"], row["method"], row["kbs"], row["parameters"]["lambda"]) == ("river", "crm", [], 1)
-    assert row["score"] == pytest.approx(0.686824, abs=1e-6)
+    assert row["score"] == pytest.approx(0.684578, abs=1e-6)
     shown = cli("score", "heavy metal", "--in", "river", "--explain").stdout
     for evidence in ("Occurrences: 4", "River [heavy metal] river", "toxic river", "dense metal"):
         assert evidence in shown

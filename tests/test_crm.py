@@ -61,7 +61,7 @@ def test_equation_1(windows, length, base, size):
 def test_without_a_scenario_the_context_is_global(tiny):
     for scenario in (None, "", "heavy metal", "words with no vectors"):
         assert score(tiny, scenario, min_windows=1) == equation_4(GLOBAL)
-    assert score(tiny, None) == pytest.approx(0.686824, abs=1e-6)
+    assert score(tiny, None) == pytest.approx(0.684578, abs=1e-6)
 
 
 def test_equation_2(tiny):

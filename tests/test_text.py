@@ -32,10 +32,11 @@ def sentences_of(text):
         ("the dogs' 'dinner'", "the dogs dinner"),
         ("50% of 1,000.5 in C++ or C#, a+b", "50% of 1,000.5 in c++ or c# a b"),
         ("so\u00adft ﬁsh Straße ＦＵＬＬ", "soft fish strasse full"),
+        ("so\u00adft", "soft"),
         ("red\0tape\u00a0is_here", "red tape is here"),
         ("x" * 100_000 + " found", "x" * 60 + " found"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_words(text, words):
     assert words_of(text) == words.split()

@@ -227,6 +227,10 @@ Table(
     _required("vector", VECTOR),
 )
 
+# Trained models: arrays in a format that runs no code on loading, and what they were trained from.
+
+_named("model", _required("about", JSONB), _required("weights", LargeBinary))
+
 # Saved scores. They name what made them, and refer to none of it, so no later load or drop alters them.
 
 _named("run")

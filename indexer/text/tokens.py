@@ -52,13 +52,13 @@ class Tokens:
 
     def between(self, start: int, end: int) -> str:
         """The words between two offsets, with spaces between words and a newline between sentences."""
-        words = self.marked[start:end].replace(chr(_CLITIC), " '")
+        words = self.marked[start:end].replace(chr(_CLITIC), " '").replace(chr(_JOINER), "")
         return words if words.isascii() else fold(words)
 
 
 def fold(text: str) -> str:
     """Remove the differences of case and Unicode form that do not make another word."""
-    folded = unicodedata.normalize("NFKC", text.replace(chr(_JOINER), "")).casefold()
+    folded = unicodedata.normalize("NFKC", text).casefold()
     return unicodedata.normalize("NFC", folded)
 
 

@@ -18,6 +18,7 @@ _KINDS: "dict[Kind, tuple[str, str]]" = {
     "corpus": ("corpus", "corpora"),
     "kb": ("KB", "knowledge bases"),
     "vectors": ("vector set", "sets of word vectors"),
+    "model": ("model", "trained models"),
     "run": ("run", "runs of saved scores"),
 }
 

@@ -1,0 +1,34 @@
+"""Trained models. They live in Postgres, so that everyone who shares the stores gets the same scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from indexer.names import checked_name, unknown
+from indexer.stores.postgres import Connection
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    about: dict[str, Any]
+    weights: bytes
+
+
+def save_model(db: Connection, name: str, about: Mapping[str, Any], weights: bytes) -> None:
+    db.execute(
+        """INSERT INTO model (name, about, weights) VALUES (%s, %s, %b) ON CONFLICT (name)
+           DO UPDATE SET about = excluded.about, weights = excluded.weights, created_at = now()""",
+        [checked_name(name, "model"), orjson.dumps(about).decode(), weights],
+    )
+
+
+def find_model(db: Connection, name: str) -> StoredModel | None:
+    row = db.execute("SELECT about, weights FROM model WHERE name = %s", [name], binary=True).fetchone()
+    return StoredModel(*row) if row else None
+
+
+def drop_model(db: Connection, name: str) -> None:
+    if not db.execute("DELETE FROM model WHERE name = %s", [name]).rowcount:
+        raise unknown(name, "model", [name for (name,) in db.execute("SELECT name FROM model ORDER BY name")])
