@@ -1,7 +1,8 @@
 """How literally is this phrase meant, here?
 
->>> from literality import Index, Scorer
->>> Scorer(Index()).score("heavy metal", "The river is polluted with heavy metals.").score  # doctest: +SKIP
+from literality import Index, Scorer
+
+Scorer(Index()).score("heavy metal", "The river is polluted with heavy metals.").score
 """
 
 from importlib import import_module
@@ -11,27 +12,38 @@ from indexer.errors import InputError, LiteralityError, PartialLoadError, StoreE
 
 if TYPE_CHECKING:
     from indexer.index import Index
-    from scorer.evaluation import evaluate
+    from scorer.evaluation.report import evaluate
+    from scorer.evaluation.sweep import sweep
+    from scorer.evidence import Evidence, NoEvidenceError
     from scorer.result import Result
     from scorer.scoring import Scorer
+    from scorer.training.train import train
 
 __all__ = [
+    "Evidence",
     "Index",
     "InputError",
     "LiteralityError",
+    "NoEvidenceError",
     "PartialLoadError",
     "Result",
     "Scorer",
     "StoreError",
     "evaluate",
+    "sweep",
+    "train",
 ]
 
 # Imported on first use, so that `literality --help` waits for none of them.
 _HOMES = {
+    "Evidence": "scorer.evidence",
     "Index": "indexer.index",
+    "NoEvidenceError": "scorer.evidence",
     "Result": "scorer.result",
     "Scorer": "scorer.scoring",
-    "evaluate": "scorer.evaluation",
+    "evaluate": "scorer.evaluation.report",
+    "sweep": "scorer.evaluation.sweep",
+    "train": "scorer.training.train",
 }
 
 

@@ -64,7 +64,7 @@ class Vocabulary:
             vectors = self._snapshot.vectors(new)
             self._vectors = np.concatenate([self._vectors, vectors]) if self._vectors.size else vectors
             self._has_vector = np.concatenate([self._has_vector, vectors.any(axis=1)])
-        return (bags.shares(self._has_vector) @ self._vectors).astype(np.float64)  # type: ignore[no-any-return]
+        return (bags.shares(self._has_vector) @ self._vectors).astype(np.float64)
 
     def tf_idf(self, bags: Bags) -> csr_array:
         """For each text, each word's share of it times the word's rarity in the corpus."""

@@ -4,7 +4,7 @@ A method asks one `Evidence` for what it needs. The first to be asked for each k
 for its whole batch, so a method reads as if it scored one phrase, and pays only for what it uses.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar, cast
@@ -16,10 +16,12 @@ from indexer.corpus.reader import Sample
 from indexer.lexical.kb import Candidate
 from indexer.perturbations import Frequencies, Perturbation
 from indexer.snapshot import Snapshot
-from indexer.text.phrases import Phrase, opens, patterns_of, spell
+from indexer.text.inflection import UNKNOWN, Lexicon
+from indexer.text.phrases import Phrase, dictionary_form, opens, patterns_of, spell
 from indexer.text.tokens import words_of_each
 from indexer.text.windows import Window
 from scorer.bags import Bags, Vocabulary
+from scorer.method import Method
 from scorer.parameters import Parameters
 from scorer.similarity import Floats
 
@@ -44,47 +46,44 @@ class Pool:
 
 
 class Batch:
+    """Each kind of evidence adds its words to the vocabulary, so that their vectors are fetched together."""
+
     def __init__(
-        self,
-        snapshot: Snapshot,
-        rows: Sequence[tuple[Phrase, str | None]],
-        parameters: Parameters,
-        *,
-        wants_windows: bool,
+        self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], method: Method, parameters: Parameters
     ) -> None:
-        self.snapshot, self.rows, self.parameters = snapshot, rows, parameters
+        self.snapshot, self.rows, self.method, self.parameters = snapshot, rows, method, parameters
         self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
+        self.scenarios = words_of_each([scenario or "" for _, scenario in rows])
         self.vocabulary = Vocabulary(snapshot)
+        self.vocabulary.bags([*self.phrases, *self.scenarios])
         self.fetched: dict[object, object] = {}
-        self._wants_windows = wants_windows
         self._sampled: dict[Phrase, Bags] = {}
         # Only the batch's own phrases keep their windows' text.
         self._samples = dict.fromkeys(self.phrases, Sample([], complete=True, occurrences=0))
 
-    def evidence(self) -> list["Evidence"]:
-        return [Evidence(self, row) for row in range(len(self.rows))]
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return self.snapshot.lexicon(self.phrases)
 
     @cached_property
     def scenario_words(self) -> list[list[str]]:
-        lexicon = self.snapshot.lexicon(self.phrases)
         rests = []
-        for (phrase, _), words in zip(
-            self.rows, words_of_each([scenario or "" for _, scenario in self.rows]), strict=True
-        ):
+        for (phrase, _), words in zip(self.rows, self.scenarios, strict=True):
             taken = {
                 start + offset
-                for pattern in patterns_of(phrase, lexicon)
+                for pattern in patterns_of(phrase, self.lexicon)
                 for start in range(len(words))
                 if opens(pattern, words[start : start + len(pattern)])
                 for offset in range(len(pattern))
             }
             rests.append([word for position, word in enumerate(words) if position not in taken])
-        self.vocabulary.bags(rests)
         return rests
 
     @cached_property
     def frequencies(self) -> Mapping[Phrase, Frequencies]:
-        return self.snapshot.frequencies(self.phrases, self._count_by_sampling if self._wants_windows else None)
+        found = self.snapshot.frequencies(self.phrases, self._count_by_sampling if self.method.uses_windows else None)
+        self.vocabulary.bags(each.words for own in found.values() for each in own.perturbations if each.frequency)
+        return found
 
     def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
         ranked = self.frequencies[phrase].perturbations[: self.parameters.perturbations]
@@ -144,7 +143,9 @@ class Batch:
 
     @cached_property
     def candidates(self) -> Mapping[Phrase, list[Candidate]]:
-        return self.snapshot.candidates(self.phrases)
+        found = self.snapshot.candidates(self.phrases)
+        self.vocabulary.bags(candidate.words for own in found.values() for candidate in own)
+        return found
 
     def _bags(self, windows: Sequence[Window]) -> Bags:
         return self.vocabulary.bags(window.words for window in windows)
@@ -158,6 +159,20 @@ class Evidence:
         self.words, self.scenario = batch.rows[row]
         self.phrase = spell(self.words)
         self.vocabulary = batch.vocabulary
+
+    @property
+    def lemmatised(self) -> str:
+        """A spelling that the phrase shares with all its inflections."""
+
+        def lemma(word: str) -> str:
+            lemmas = sorted(each.lemma for each in self._batch.lexicon.get(word, UNKNOWN).lemmas)
+            return min(lemmas, key=len, default=word.removesuffix("s"))
+
+        return dictionary_form(tuple(word if word == "'s" else lemma(word) for word in self.words))
+
+    @property
+    def whole_scenario(self) -> list[str]:
+        return self._batch.scenarios[self._row]
 
     @property
     def scenario_words(self) -> list[str]:
@@ -184,6 +199,15 @@ class Evidence:
             raise NoEvidenceError("the phrase does not occur in the corpus")
         return self._batch.pools[self._row]
 
+    @property
+    def windows(self) -> list[list[str]]:
+        """The words around the phrase, in a uniform sample of its occurrences."""
+        return [window.words for window in self.pool.windows[: self.pool.sampled]]
+
+    def vectors(self, texts: Iterable[Sequence[str]]) -> Floats:
+        """For each list of words, the mean of their vectors; zeros if none has one."""
+        return self.vocabulary.embeddings(self.vocabulary.bags(texts))
+
     def windows_of(self, perturbation: Perturbation) -> Bags:
         return self._batch.sampled[perturbation.words]
 
@@ -197,6 +221,6 @@ class Evidence:
             self._batch.fetched[fetch] = fetch(self._batch)
         return cast("Fetched", self._batch.fetched[fetch])
 
-    def lines(self, ranked: Sequence[tuple[Window, float]]) -> list[Line]:
+    def lines(self, ranked: Sequence[tuple[Window, float | None]]) -> list[Line]:
         """Windows as they were written, with their documents."""
         return lines(self._batch.snapshot, ranked)

@@ -1,25 +1,35 @@
 """What a method is."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
-from scorer.evidence import Evidence
-from scorer.parameters import Parameters
+from scorer.parameters import Parameters, public_name
+
+if TYPE_CHECKING:
+    from scorer.evidence import Evidence
 
 
 @dataclass(frozen=True)
 class Outcome:
     score: float
     explain: Callable[[], dict[str, Any]] = dict  # called only on request, since it may query the stores
+    seen_in_training: bool = False
 
 
 @dataclass(frozen=True)
 class Method:
+    """What it does not use is neither installed, fetched nor named in its results."""
+
     name: str
-    function: Callable[[Evidence, Parameters], Outcome]
+    function: Callable[["Evidence", Parameters], Outcome]
     defaults: Mapping[str, Any]  # the parameters that it takes
+    uses_scenario: bool = True
     uses_windows: bool = True
     uses_vectors: bool = True
     uses_kbs: bool = True
     uses_cooccurrence: bool = False
+
+    def values(self, parameters: Parameters) -> dict[str, Any]:
+        taken = (each.name for each in fields(parameters) if each.name in self.defaults)
+        return {public_name(name): getattr(parameters, name) for name in taken}

@@ -34,6 +34,7 @@ class Parameters:
     weighting: str = _choice("ltu", "ppmi", "t-test", "ratio", meaning="The weighting of co-occurrence counts.")
     cooccurrence_window: int = _number(5, 1, 20, "Words on each side that count as co-occurring.")
     context_words: int = _number(50_000, 1, 200_000, "How many of the most frequent words are dimensions.")
+    model: str = field(default="", metadata={"help": "The trained model to use. Default: the method's name."})
 
     def __post_init__(self) -> None:
         for parameter in fields(self):
@@ -41,6 +42,8 @@ class Parameters:
             if choices := parameter.metadata.get("choices"):
                 if value not in choices:
                     raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+                continue
+            if "range" not in parameter.metadata:
                 continue
             low, high = parameter.metadata["range"]
             kind: Any = type(parameter.default)

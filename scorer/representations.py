@@ -1,6 +1,6 @@
 """R(·) of Wang et al., section 4.1: a text as an embedding, or as a ranked list of words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate, pairwise
@@ -23,61 +23,54 @@ class Representation:
     scenario: Floats
     candidates: Rows
     perturbations: Rows  # for each, the mean of its windows
-    measure: str
-    list_length: int | None = None
+    similarity: Callable[[Rows, Floats], Floats]
 
-    def similarity(self, rows: Rows, context: Floats) -> Floats:
-        return MEASURES[self.measure](rows, prune(context, self.list_length))
+
+Represent = Callable[[Evidence, Parameters], Representation]
 
 
 def as_embeddings(evidence: Evidence, parameters: Parameters) -> Representation:
     """A text is the mean of its words' vectors."""
-    windows, *others = _windows(evidence)
-    embed = evidence.vocabulary.embeddings
-    (scenario,) = embed(evidence.vocabulary.bags([evidence.scenario_words]))
-    candidates = [np.zeros_like(scenario) if each.vector is None else each.vector for each in evidence.candidates]
+    texts = _windows_and_scenario(evidence)
+    windows, *others, (scenario,) = _split(evidence.vocabulary.embeddings(reduce(add, texts)), texts)
     return Representation(
-        embed(windows),
+        windows,
         scenario,
-        np.array(candidates, np.float64).reshape(-1, len(scenario)),
-        np.array([block.mean(axis=0) for block in _split(embed(reduce(add, others)), others)]),
-        parameters.similarity,
+        candidate_embeddings(evidence, len(scenario)),
+        np.array([block.mean(axis=0) for block in others]),
+        MEASURES[parameters.similarity],
     )
+
+
+def candidate_embeddings(evidence: Evidence, dimensions: int) -> Floats:
+    vectors = [np.zeros(dimensions) if each.vector is None else each.vector for each in evidence.candidates]
+    return np.array(vectors, np.float64).reshape(-1, dimensions)
 
 
 def as_ranked_lists(evidence: Evidence, parameters: Parameters) -> Representation:
     """A text is the TF-IDF weights of its words, of which a context keeps the highest."""
-    bags = evidence.vocabulary.bags
-    texts = [
-        *_windows(evidence),
-        bags([evidence.scenario_words]),
-        bags(each.words for each in evidence.candidates),
-    ]
+    texts = [*_windows_and_scenario(evidence), evidence.vocabulary.bags(each.words for each in evidence.candidates)]
     windows, *others, scenario, candidates = _split(evidence.vocabulary.tf_idf(reduce(add, texts)), texts)
-
-    def lists(rows: Sequence[Floats]) -> csr_array:
-        pruned = [prune(row, parameters.list_length) for row in rows]
-        return csr_array(np.array(pruned).reshape(len(rows), windows.shape[1]))
-
+    means = np.array([block.sum(axis=0) / block.shape[0] for block in others])
     return Representation(
         windows,
         scenario.toarray()[0],
-        lists(candidates.toarray()),
-        lists([block.sum(axis=0) / block.shape[0] for block in others]),
-        parameters.similarity,
-        parameters.list_length,
+        csr_array(prune(candidates.toarray(), parameters.list_length)),
+        csr_array(prune(means, parameters.list_length)),
+        lambda rows, contexts: MEASURES[parameters.similarity](rows, prune(contexts, parameters.list_length)),
     )
 
 
-def prune(weights: Floats, length: int | None) -> Floats:
-    """Keep the highest `length` weights, and any that tie with the last of them."""
-    if length is None or np.count_nonzero(weights) <= length:
+def prune(weights: Floats, length: int) -> Floats:
+    """Keep the highest `length` weights of each list, and any that tie with the last of them."""
+    if weights.shape[-1] <= length:
         return weights
-    return np.where(weights >= np.partition(weights, -length)[-length], weights, 0)
+    return np.where(weights >= np.partition(weights, -length)[..., -length, None], weights, 0)
 
 
-def _windows(evidence: Evidence) -> list[Bags]:
-    return [evidence.pool.bags, *map(evidence.windows_of, evidence.perturbations)]
+def _windows_and_scenario(evidence: Evidence) -> list[Bags]:
+    windows = [evidence.pool.bags, *map(evidence.windows_of, evidence.perturbations)]
+    return [*windows, evidence.vocabulary.bags([evidence.scenario_words])]
 
 
 def _split(rows: Rows, texts: Sequence[Bags]) -> list[Rows]:

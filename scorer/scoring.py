@@ -1,34 +1,46 @@
 """The one scoring path. A single phrase is a batch of one."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, Generic, TypeVar
 
 from indexer import Index
 from indexer.errors import InputError
 from indexer.formats.phrase_file import read_phrase_file
-from indexer.names import DEFAULT, checked_name, unknown
+from indexer.names import DEFAULT, checked_name
 from indexer.overlap import overlapped
 from indexer.progress import say, with_progress
 from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 from scorer.evidence import Batch, Evidence, NoEvidenceError
-from scorer.methods import DEFAULT_METHOD, METHODS
-from scorer.parameters import Parameters, public_name
+from scorer.methods import DEFAULT_METHOD, AnyMethod, find_method
+from scorer.parameters import Parameters
 from scorer.phrase_files import write_results
 from scorer.result import Result
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
 _BATCH_ROWS = 200
-_DIGITS = 8
+DIGITS = 8
 
 Pair = str | tuple[str, str | None] | Sequence[str]
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class _Answers(Generic[Value]):
+    """For each pair of a batch, a value or the error that stands for it; and what they were made from."""
+
+    pairs: Sequence[tuple[str, str | None]]
+    values: list[Value | InputError | NoEvidenceError]
+    corpus: str
+    kbs: Sequence[str]
+    vectors: str | None
 
 
 class Scorer:
-    """Scores phrases by one method, and saves the results to a run.
+    """Scores phrases by one method, and saves the results to a run unless that is None.
 
     `kbs` is None for all of them. The other keywords are the method's parameters, such as `alpha`.
     """
@@ -36,7 +48,7 @@ class Scorer:
     def __init__(
         self,
         index: Index,
-        method: str = DEFAULT_METHOD,
+        method: AnyMethod = DEFAULT_METHOD,
         *,
         corpus: str | None = None,
         kbs: str | Sequence[str] | None = None,
@@ -44,35 +56,27 @@ class Scorer:
         run: str | None = DEFAULT,
         **parameters: Any,
     ) -> None:
-        if method not in METHODS:
-            raise unknown(method, "method", list(METHODS))
-        self.index, self.method = index, METHODS[method]
+        self.index, self.method = index, find_method(method)
         if strangers := sorted(parameters.keys() - self.method.defaults.keys()):
             known = ", ".join(self.method.defaults)
-            raise InputError(f"The method {method} has no parameter {strangers[0]}. It has: {known}.")
+            raise InputError(f"The method {self.method.name} has no parameter {strangers[0]}. It has: {known}.")
         self.parameters = Parameters(**{**self.method.defaults, **parameters})
-        self._corpus, self._vectors = corpus, vectors
-        self._kbs = [kbs] if isinstance(kbs, str) else kbs
+        self.corpus, self.vectors = corpus, vectors
+        self.kbs = [kbs] if isinstance(kbs, str) else kbs
         self._run = run if run is None else checked_name(run, "run")
 
     def score(self, phrase: str, scenario: str | None = None, *, explain: bool = False) -> Result:
         """Score one phrase. One that cannot be searched for raises InputError."""
-        _parse(*(pair := _as_pair((phrase, scenario))))
-        return self._saved(self._score_batch([pair], explain))[0]
+        pair = _as_pair((phrase, scenario))
+        _parse(*pair)
+        return self._results(self._answer(partial(self._outcome, explain), [pair]))[0]
 
     def score_many(self, pairs: Iterable[Pair], *, explain: bool = False) -> Iterator[Result]:
         """Score phrases or (phrase, scenario) pairs: lazily, in batches, in order.
 
         A row that cannot be searched for gets a null score with the reason, and stops no other.
         """
-        if isinstance(pairs, str):
-            raise InputError("score_many takes a list of phrases or pairs. For one phrase, call score.")
-        rows = map(_as_pair, pairs)
-        size = max(1, min(_BATCH_ROWS, _BATCH_ROWS * Parameters.max_windows // self.parameters.max_windows))
-        batches = iter(lambda: list(islice(rows, size)), [])
-        # While the servers answer one batch, this process works on the other.
-        for results in overlapped(partial(self._score_batch, explain=explain), batches, at_once=2):
-            yield from self._saved(results)
+        return chain.from_iterable(map(self._results, self._answers(partial(self._outcome, explain), pairs)))
 
     def score_file(
         self,
@@ -89,54 +93,86 @@ class Scorer:
         results = with_progress(self.score_many(pairs, explain=explain), "Scoring", total=len(pairs))
         return list(results) if output is None else write_results(output, source, results, explain=explain)
 
-    def _score_batch(self, pairs: Sequence[tuple[str, str | None]], explain: bool) -> list[Result]:
-        method = self.method
-        outcomes: dict[int, tuple[float | None, str | None, dict[str, Any] | None]] = {}
-        rows = {}
-        for number, pair in enumerate(pairs):
-            try:
-                rows[number] = _parse(*pair)
-            except InputError as error:
-                outcomes[number] = None, str(error), None
-        kbs = self._kbs if method.uses_kbs else []
-        with self.index.snapshot(self._corpus, kbs, self._vectors, with_vectors=method.uses_vectors) as snapshot:
-            batch = Batch(snapshot, list(rows.values()), self.parameters, wants_windows=method.uses_windows)
-            for number, evidence in zip(rows, batch.evidence(), strict=True):
-                outcomes[number] = self._outcome(evidence, explain)
-        used = {
-            public_name(f.name): getattr(self.parameters, f.name)
-            for f in fields(Parameters)
-            if f.name in method.defaults
-        }
-        vectors = snapshot.vector_set.name if snapshot.vector_set else None
+    def apply(self, work: Callable[[Evidence], Value], pairs: Sequence[Pair]) -> list[Value | None]:
+        """What `work` makes of the evidence that this scorer would use, or None where there is none."""
+        values = chain.from_iterable(answers.values for answers in self._answers(work, pairs))
         return [
-            Result(
-                *pair,
-                method.name,
-                score,
-                reason,
-                snapshot.corpus.name,
-                [*snapshot.kbs],
-                vectors,
-                dict(used),
-                shown,
-            )
-            for pair, (_, (score, reason, shown)) in zip(pairs, sorted(outcomes.items()), strict=True)
+            None if isinstance(value, InputError | NoEvidenceError) else value
+            for value in with_progress(values, "Gathering evidence", total=len(pairs))
         ]
 
-    def _outcome(self, evidence: Evidence, explain: bool) -> tuple[float | None, str | None, dict[str, Any] | None]:
-        try:
-            outcome = self.method.function(evidence, self.parameters)
-        except NoEvidenceError as error:
-            return None, str(error), {"occurrences": evidence.occurrences} if explain else None
-        return round(outcome.score, _DIGITS), None, outcome.explain() if explain else None
+    def _answers(self, work: Callable[[Evidence], Value], pairs: Iterable[Pair]) -> Iterator[_Answers[Value]]:
+        if isinstance(pairs, str):
+            raise InputError("score_many takes a list of phrases or pairs. For one phrase, call score.")
+        rows = map(_as_pair, pairs)
+        size = max(1, min(_BATCH_ROWS, _BATCH_ROWS * Parameters.max_windows // self.parameters.max_windows))
+        # While the servers answer one batch, this process works on the other.
+        return overlapped(partial(self._answer, work), iter(lambda: list(islice(rows, size)), []), at_once=2)
 
-    def _saved(self, results: list[Result]) -> list[Result]:
+    def _answer(self, work: Callable[[Evidence], Value], pairs: Sequence[tuple[str, str | None]]) -> _Answers[Value]:
+        method, parameters = self.method, self.parameters
+        values: dict[int, Value | InputError | NoEvidenceError] = {}
+        rows = {}
+        for number, (phrase, scenario) in enumerate(pairs):
+            try:
+                rows[number] = _parse(phrase, scenario if method.uses_scenario else None)
+            except InputError as error:
+                values[number] = error
+        with self.index.snapshot(
+            self.corpus,
+            self.kbs if method.uses_kbs else [],
+            self.vectors,
+            with_vectors=method.uses_vectors,
+            cooccurrence=(parameters.cooccurrence_window, parameters.context_words)
+            if method.uses_cooccurrence
+            else None,
+        ) as snapshot:
+            batch = Batch(snapshot, list(rows.values()), method, parameters)
+            for row, number in enumerate(rows):
+                try:
+                    values[number] = work(Evidence(batch, row))
+                except NoEvidenceError as error:
+                    values[number] = error.with_traceback(None)  # which would keep the batch alive
+        vectors = snapshot.vector_set.name if snapshot.vector_set else None
+        return _Answers(pairs, [values[n] for n in range(len(pairs))], snapshot.corpus.name, snapshot.kbs, vectors)
+
+    def _outcome(self, explain: bool, evidence: Evidence) -> dict[str, Any]:
+        outcome = self.method.function(evidence, self.parameters)
+        return {
+            "score": round(outcome.score, DIGITS),
+            "seen_in_training": outcome.seen_in_training,
+            "explanation": outcome.explain() if explain else None,
+        }
+
+    def _results(self, answers: _Answers[dict[str, Any]]) -> list[Result]:
+        results = [
+            Result(
+                phrase=phrase,
+                scenario=scenario,
+                method=self.method.name,
+                corpus=answers.corpus,
+                kbs=list(answers.kbs),
+                vectors=answers.vectors,
+                parameters=self.method.values(self.parameters),
+                **(value if isinstance(value, dict) else {"reason": str(value)}),
+            )
+            for (phrase, scenario), value in zip(answers.pairs, answers.values, strict=True)
+        ]
         if self._run is not None and not self.index.save_scores(self._run, map(Result.as_dict, results)):
             if self._run != DEFAULT:
                 say(f"This role can only read, so nothing is saved to the run {self._run!r}.")
             self._run = None
         return results
+
+
+def scorers_for(index: Index, methods: Sequence[AnyMethod], **options: Any) -> list[Scorer]:
+    """A scorer for each method. A parameter goes to those that take it, and must suit at least one."""
+    found = [find_method(method) for method in methods or [DEFAULT_METHOD]]
+    taken = {name for method in found for name in method.defaults}
+    return [
+        Scorer(index, method, **{k: v for k, v in options.items() if k in method.defaults or k not in taken})
+        for method in found
+    ]
 
 
 def _as_pair(pair: Pair) -> tuple[str, str | None]:

@@ -1,4 +1,4 @@
-"""Equations 5 and 6 of Wang et al., between each row of a matrix and one vector."""
+"""Equations 5 and 6 of Wang et al.: each row of a matrix against one vector, or against each of several."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,21 +11,28 @@ Floats = NDArray[np.floating[Any]]
 # A dense array of embeddings, or a sparse one of ranked lists.
 Rows = Any
 
+_outer = np.multiply.outer
 
-def cosine(rows: Rows, vector: Floats) -> Floats:
+
+def cosine(rows: Rows, vectors: Floats) -> Floats:
     """a·b / (|a| |b|), and 0 beside a vector of zeros."""
-    return _ratio(rows @ vector, (rows * rows).sum(axis=1) * (vector @ vector))
+    return _ratio(rows @ vectors.T, _outer(_squares(rows), _squares(vectors)))
 
 
-def pearson(rows: Rows, vector: Floats) -> Floats:
+def pearson(rows: Rows, vectors: Floats) -> Floats:
     """The cosine of the deviations from the means. Two ranked lists are compared on the words in either."""
-    size: Any = len(vector)
+    size: Any = vectors.shape[-1]
     if issparse(rows):
-        listed = rows != 0
-        size = np.maximum(listed @ (vector == 0).astype(float) + np.count_nonzero(vector), 1)
-    sums, total = rows.sum(axis=1), vector.sum()
-    covariance = rows @ vector - sums * total / size
-    return _ratio(covariance, ((rows * rows).sum(axis=1) - sums**2 / size) * (vector @ vector - total**2 / size))
+        size = np.maximum((rows != 0) @ (vectors == 0).T.astype(float) + np.count_nonzero(vectors, axis=-1), 1)
+    sums, totals = rows.sum(axis=1), vectors.sum(axis=-1)
+    each = np.ones_like(totals)
+    row_spread = _outer(_squares(rows), each) - _outer(sums**2, each) / size
+    covariance = rows @ vectors.T - _outer(sums, totals) / size
+    return _ratio(covariance, row_spread * (_squares(vectors) - totals**2 / size))
+
+
+def _squares(rows: Rows) -> Any:
+    return (rows * rows).sum(axis=-1)
 
 
 def _ratio(product: Floats, squares: Floats) -> Floats:

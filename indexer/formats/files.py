@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -70,6 +71,24 @@ def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) ->
             raise _damaged(path, "it is empty")
         with xopen(disk, "rb", threads=0) as content:
             yield io.BufferedReader(_CheckedStream(path, disk, content, on_progress), _BUFFER_BYTES)
+
+
+@contextmanager
+def whole_or_absent(path: Path) -> Iterator[Path]:
+    """A temporary file to write, which becomes `path` only if the block succeeds. A bad path fails on entry."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file.")
+    # It keeps the extensions, from which writers pick the format.
+    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        temporary.touch()
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder {path.parent}.") from error
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
 
 
 def _damaged(path: Path, cause: object) -> InputError:

@@ -4,7 +4,6 @@ import csv
 import io
 import math
 import os
-import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -16,7 +15,7 @@ from xopen import xopen
 
 from indexer.errors import InputError
 from indexer.formats.delimited import guard, spans_rows
-from indexer.formats.files import extension
+from indexer.formats.files import extension, whole_or_absent
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -30,20 +29,8 @@ def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Rows
     write = _WRITERS.get(extension(path))
     if write is None:
         raise InputError(f"Cannot tell which format to write to {path}. End it in .{', .'.join(_WRITERS)}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    # It keeps the extensions, from which xopen picks the compression.
-    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
-    try:
-        file = xopen(temporary, "wb", threads=0)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder {path.parent}.") from error
-    try:
-        with file:
-            write(file, columns, rows)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with whole_or_absent(path) as temporary, xopen(temporary, "wb", threads=0) as file:
+        write(file, columns, rows)
 
 
 def _json(value: Any) -> bytes:

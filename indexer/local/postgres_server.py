@@ -122,5 +122,5 @@ POSTGRES = Software(
     listens=_listens,
     answers=_answers,
     started=_answers,
-    describe=lambda server: (str(socket_folder(server) / SOCKET), PRIVATE),
+    describe=lambda server: (f"postgresql://{ROLE}@/{DATABASE}?host={quote(str(socket_folder(server)))}", PRIVATE),
 )

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from literality import LiteralityError
-from literality.cli import asking, housekeeping, loading, scoring
+from literality.cli import asking, evaluating, housekeeping, loading, scoring
 
 
 class _Commands(click.Group):
@@ -22,7 +22,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*scoring.COMMANDS, *asking.COMMANDS, *loading.COMMANDS, *housekeeping.COMMANDS],
+    commands=[*scoring.COMMANDS, *asking.COMMANDS, *loading.COMMANDS, *evaluating.COMMANDS, *housekeeping.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="literality")

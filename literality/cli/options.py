@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import literality
+from indexer.names import DEFAULT
 from scorer.parameters import Parameters, public_name
 
 if TYPE_CHECKING:
@@ -14,6 +15,12 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+METHOD_HELP = (
+    "crm (the default), crm-ranked, crm-words, baseline, baseline-ranked, neighbours, lstm, lstm-crm, "
+    "or your own as FILE.py:FUNCTION."
+)
+
+run_option = click.option("--run", metavar="NAME", default=DEFAULT, help="The run to save the scores to.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 corpus_option = click.option("--corpus", metavar="NAME", help="The corpus to read, if there are several.")
 encoding_option = click.option("--encoding", metavar="NAME", help="The files' encoding, if not UTF-8.")

@@ -1,20 +1,24 @@
-"""demo, score and evaluate."""
+"""demo and score."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import literality
-from indexer.names import DEFAULT
-from literality.cli.options import column_options, evidence_options, json_option, open_index, scorer_options
+from literality.cli.options import (
+    METHOD_HELP,
+    column_options,
+    evidence_options,
+    json_option,
+    open_index,
+    run_option,
+    scorer_options,
+)
 from literality.cli.output import print_json, print_lines, print_rows, print_table, shown
 
 if TYPE_CHECKING:
     from literality import Result
-
-_METHOD_HELP = "crm (the default) or crm-ranked."
 
 
 @click.command()
@@ -43,9 +47,9 @@ def demo(as_json: bool) -> None:
 @click.option("--in", "scenario", metavar="TEXT", help="The scenario: the text that the phrase is used in.")
 @click.option("--file", metavar="IN", help="Score each row of a file with the columns phrase and scenario.")
 @click.option("--output", "-o", metavar="OUT", help="Write its rows and results to a .csv, .tsv, .jsonl or .xlsx.")
-@click.option("--method", metavar="NAME", help=_METHOD_HELP)
+@click.option("--method", metavar="NAME", help=METHOD_HELP)
 @click.option("--explain", is_flag=True, help="Show the evidence.")
-@click.option("--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to.")
+@run_option
 @json_option
 @column_options("phrase", "scenario")
 @evidence_options
@@ -87,31 +91,6 @@ def score(
         print_rows([_brief(result) | {"reason": result.reason} for result in results], as_json, empty="No rows.")
 
 
-@click.command()
-@click.argument("file")
-@click.option("--method", metavar="NAME", help=_METHOD_HELP)
-@click.option("--run", metavar="NAME", default=DEFAULT, show_default=True, help="The run to save the scores to.")
-@json_option
-@column_options("phrase", "scenario", "rating")
-@evidence_options
-def evaluate(
-    file: str,
-    as_json: bool,
-    phrase_column: str | None,
-    scenario_column: str | None,
-    rating_column: str | None,
-    **options: Any,
-) -> None:
-    """Compare a method's scores with the ratings in a file."""
-    scorer = literality.Scorer(open_index(), **scorer_options(options))
-    columns = {
-        "phrase_column": phrase_column,
-        "scenario_column": scenario_column,
-        "rating_column": rating_column,
-    }
-    print_rows([asdict(literality.evaluate(scorer, file, **columns))], as_json)
-
-
 def _brief(result: "Result") -> dict[str, Any]:
     return {"score": result.score, "phrase": result.phrase, "scenario": result.scenario}
 
@@ -146,4 +125,4 @@ def _print_explanation(explanation: Mapping[str, Any]) -> None:
     click.echo()
 
 
-COMMANDS = [demo, score, evaluate]
+COMMANDS = [demo, score]

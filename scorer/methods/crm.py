@@ -1,18 +1,33 @@
 """Wang et al. (2019): the contextual representation model. docs/methods.md gives each choice's reason."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
-from scorer.evidence import Evidence, NoEvidenceError, Pool
+from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters
-from scorer.representations import Representation
+from scorer.representations import Represent
 from scorer.similarity import Floats, Rows
 
 _WINDOWS_SHOWN = 5
+
+# One value, or a column of them: a sweep takes the equations through its whole grid at once.
+Weight = float | Floats
+
+
+@dataclass(frozen=True)
+class Contexts:
+    """All that the model needs and that α and λ do not change."""
+
+    global_: Floats
+    local: Floats
+    candidates: Rows
+    perturbations: Rows
+    similarity: Callable[[Rows, Floats], Floats]
+    explain: Callable[[], dict[str, Any]]
 
 
 def local_size(windows: int, scenario_length: int, min_windows: int, base: float) -> int:
@@ -30,74 +45,77 @@ def top_windows(similarities: Floats, stands_for: Floats, size: int, min_windows
     counts = np.minimum(stands_for[order], max(size / min_windows, 1))
     weights = np.empty(len(order))
     weights[order] = np.clip(size - (np.cumsum(counts) - counts), 0, counts)
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return weights / weights.sum()
 
 
-def localise(global_context: Floats, local_context: Floats, alpha: float) -> Floats:
+def localise(contexts: Contexts, alpha: Weight) -> Floats:
     """Equation 2: C(p, s) = α · mean R(all windows) + (1 − α) · mean R(the top K)."""
-    return alpha * global_context + (1 - alpha) * local_context
+    return alpha * contexts.global_ + (1 - alpha) * contexts.local
 
 
-def candidate_weights(similarities: Floats, threshold: float) -> Floats:
+def candidate_weights(contexts: Contexts, localised: Floats, threshold: float) -> Floats:
     """w_i = sim_i / Σ sim for the candidates above the threshold, and 0 for the others."""
+    similarities = contexts.similarity(contexts.candidates, localised).T
     matched = np.where(similarities > max(threshold, 0), similarities, 0)
-    return matched / (matched.sum() or 1)
+    return matched / np.maximum(matched.sum(axis=-1, keepdims=True), 1e-30)
 
 
-def adjust(context: Floats, candidates: Rows, weights: Floats, lambda_: float) -> Floats:
+def adjust(contexts: Contexts, localised: Floats, lambda_: Weight, threshold: float) -> Floats:
     """Equation 3: C(p, D) = λ · C(p, s) + (1 − λ) · Σ w_i R(D_i), or C(p, s) if no candidate matches."""
-    return lambda_ * context + (1 - lambda_) * (weights @ candidates) if weights.any() else context
+    weights = candidate_weights(contexts, localised, threshold)
+    adjusted = lambda_ * localised + (1 - lambda_) * (weights @ contexts.candidates)
+    return np.where(weights.any(axis=-1, keepdims=True), adjusted, localised)
 
 
-def crm(
-    represent: Callable[[Evidence, Parameters], Representation], evidence: Evidence, parameters: Parameters
-) -> Outcome:
-    """Equation 4: the mean similarity of C(p, D) to the context of each perturbation."""
+def similarities(contexts: Contexts, alpha: Weight, lambda_: Weight, threshold: float) -> Floats:
+    """The terms of equation 4, whose mean is the score: sim(C(p, D), C(p̂)) for each perturbation p̂."""
+    return contexts.similarity(contexts.perturbations, adjust(contexts, localise(contexts, alpha), lambda_, threshold))
+
+
+def window_contexts(represent: Represent, evidence: Evidence, parameters: Parameters) -> Contexts:
+    """Section 3.2: the mean of all the phrase's windows, and of those most like the scenario."""
     pool, texts = evidence.pool, represent(evidence, parameters)
-    global_context = texts.windows[: pool.sampled].sum(axis=0) / pool.sampled
-    if not global_context.any():
+    global_ = texts.windows[: pool.sampled].sum(axis=0) / pool.sampled
+    if not global_.any():
         raise NoEvidenceError("the phrase's windows hold no word that the method can use")
-
-    local_context, size = global_context, round(pool.stands_for.sum())
+    local, size = global_, round(pool.stands_for.sum())
     fits = texts.similarity(texts.windows, texts.scenario)
     if fits.any():
         size = local_size(size, len(evidence.scenario_words), parameters.min_windows, parameters.base)
-        local_context = top_windows(fits, pool.stands_for, size, parameters.min_windows) @ texts.windows
-    context = localise(global_context, local_context, parameters.alpha)
+        local = top_windows(fits, pool.stands_for, size, parameters.min_windows) @ texts.windows
 
-    matches = texts.similarity(texts.candidates, context)
-    weights = candidate_weights(matches, parameters.threshold)
-    similarities = texts.similarity(texts.perturbations, adjust(context, texts.candidates, weights, parameters.lambda_))
-    return Outcome(
-        float(similarities.mean()),
-        lambda: _explain(evidence, pool, size, fits, matches, weights, similarities),
-    )
+    def explain() -> dict[str, Any]:
+        best = np.argsort(-fits, kind="stable")[:_WINDOWS_SHOWN]
+        lines = evidence.lines([(pool.windows[n], float(fits[n]) if fits.any() else None) for n in best])
+        return {"global_windows": pool.sampled, "local_windows": size, "windows": [asdict(line) for line in lines]}
+
+    return Contexts(global_, local, texts.candidates, texts.perturbations, texts.similarity, explain)
 
 
-def _explain(
-    evidence: Evidence,
-    pool: Pool,
-    size: int,
-    fits: Floats,
-    matches: Floats,
-    weights: Floats,
-    similarities: Floats,
-) -> dict[str, Any]:
-    best = np.argsort(-fits, kind="stable")[:_WINDOWS_SHOWN]
+def crm(build: Callable[[Evidence, Parameters], Contexts], evidence: Evidence, parameters: Parameters) -> Outcome:
+    contexts = build(evidence, parameters)
+    terms = similarities(contexts, parameters.alpha, parameters.lambda_, parameters.threshold)
+    return Outcome(float(terms.mean()), lambda: _explain(contexts, terms, evidence, parameters))
+
+
+def perturbation_rows(evidence: Evidence, terms: Floats) -> list[dict[str, Any]]:
+    return [
+        {"perturbation": each.text, "frequency": each.frequency, "similarity": similarity}
+        for each, similarity in zip(evidence.perturbations, terms.tolist(), strict=True)
+    ]
+
+
+def _explain(contexts: Contexts, terms: Floats, evidence: Evidence, parameters: Parameters) -> dict[str, Any]:
+    localised = localise(contexts, parameters.alpha)
+    fits = contexts.similarity(contexts.candidates, localised).tolist()
+    weights = candidate_weights(contexts, localised, parameters.threshold).tolist()
+    candidates = [
+        {"kb": each.kb, "similarity": fit, "weight": weight, "matched": weight > 0, "text": each.text}
+        for each, fit, weight in zip(evidence.candidates, fits, weights, strict=True)
+    ]
     return {
         "occurrences": evidence.occurrences,
-        "global_windows": pool.sampled,
-        "local_windows": size,
-        "windows": [asdict(line) for line in evidence.lines([(pool.windows[i], float(fits[i])) for i in best])],
-        "candidates": [
-            {"kb": each.kb, "similarity": match, "weight": weight, "matched": weight > 0, "text": each.text}
-            for each, match, weight in sorted(
-                zip(evidence.candidates, matches.tolist(), weights.tolist(), strict=True),
-                key=lambda row: -row[1],
-            )
-        ],
-        "perturbations": [
-            {"perturbation": each.text, "frequency": each.frequency, "similarity": similarity}
-            for each, similarity in zip(evidence.perturbations, similarities.tolist(), strict=True)
-        ],
+        **contexts.explain(),
+        "candidates": sorted(candidates, key=lambda row: -row["similarity"]),
+        "perturbations": perturbation_rows(evidence, terms),
     }

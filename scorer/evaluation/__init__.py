@@ -1,0 +1,1 @@
+"""How well methods agree with ratings: statistics, sweeps and plots."""

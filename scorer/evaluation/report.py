@@ -1,0 +1,124 @@
+"""Evaluating methods on rated files, beside the trivial predictors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from indexer.errors import InputError
+from indexer.progress import say, with_progress
+from scorer.evaluation import plots, statistics
+from scorer.evaluation.ratings import AnyPath, Mask, Ratings, filled, read_each
+from scorer.evaluation.trivial import TRIVIAL
+from scorer.result import Result
+from scorer.scoring import Scorer
+from scorer.similarity import Floats
+
+# Two rows of one phrase make a pair if their ratings differ by this share of the file's range.
+_PAIR_GAP = 0.25
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """One method on one file. `figures` holds each measure that applies, and None for one that is undefined."""
+
+    file: str
+    method: str
+    trivial: bool
+    rows: int
+    scored: int
+    left_out: int  # rows of phrases that the method was trained on, which are not among `rows`
+    real_scenarios: int
+    pairs: int  # that within-phrase accuracy is taken over
+    figures: dict[str, float | None]
+    intervals: dict[str, tuple[float, float] | None]
+    setup: dict[str, Any]
+    scores: Floats = field(repr=False)  # NaN where there is none
+    ratings: Floats = field(repr=False)
+
+    @property
+    def coverage(self) -> float:
+        return self.scored / self.rows
+
+    def as_dict(self) -> dict[str, Any]:
+        counts = {name: value for name, value in vars(self).items() if isinstance(value, str | int)}
+        intervals = {f"{name}_interval": interval for name, interval in self.intervals.items()}
+        return {**counts, "coverage": self.coverage, **self.figures, **intervals, **self.setup}
+
+
+def evaluate(
+    scorers: Scorer | Sequence[Scorer],
+    files: AnyPath | Sequence[AnyPath],
+    *,
+    plot: AnyPath | None = None,
+    trivial: bool = True,
+    **columns: str | None,
+) -> list[Evaluation]:
+    """For each file, each scorer's evaluation and then the trivial predictors'. `plot` names a picture to write."""
+    scorers = [scorers] if isinstance(scorers, Scorer) else scorers
+    rated = read_each(files, **columns)
+    first = scorers[0]
+    predictors = [Scorer(first.index, each, corpus=first.corpus, kbs=first.kbs, run=None) for each in TRIVIAL * trivial]
+    evaluations = []
+    with plots.picture(plot) as picture:
+        for ratings in rated:
+            evaluations += [_evaluate(scorer, ratings, trivial=False) for scorer in scorers]
+            beside = (_evaluate(scorer, ratings, trivial=True) for scorer in predictors)
+            evaluations += [each for each in beside if np.ptp(filled(each.scores))]
+        if picture:
+            plots.scatter(picture, [each for each in evaluations if not each.trivial], columns=len(scorers))
+    return evaluations
+
+
+def _evaluate(scorer: Scorer, ratings: Ratings, *, trivial: bool) -> Evaluation:
+    name = scorer.method.name
+    results = list(with_progress(scorer.score_many(ratings.pairs), name, total=len(ratings.pairs)))
+    unseen = np.array([not result.seen_in_training for result in results])
+    if not unseen.any():
+        raise InputError(f"{name} was trained on every phrase of {ratings.name}. Evaluate it on other phrases.")
+    if not unseen.all():
+        say(f"{name} was trained on the phrases of {(~unseen).sum():,} rows of {ratings.name}; they are left out.")
+    gap, ratings = _PAIR_GAP * float(np.ptp(ratings.values)), ratings.only(unseen)
+    scores = np.array([result.score for result in results], float)[unseen]
+    scored = ~np.isnan(scores)
+    measures, pairs = _measures(filled(scores), scored, ratings, gap)
+    estimates = {name: statistics.estimate(measure, ratings.phrases) for name, measure in measures.items()}
+    return Evaluation(
+        file=ratings.name,
+        method=name,
+        trivial=trivial,
+        rows=len(scores),
+        scored=int(scored.sum()),
+        left_out=int((~unseen).sum()),
+        real_scenarios=int(ratings.has_scenario.sum()),
+        pairs=pairs,
+        figures={name: value for name, (value, _) in estimates.items()},
+        intervals={name: interval for name, (_, interval) in estimates.items()},
+        setup=_setup(results[0]),
+        scores=scores,
+        ratings=ratings.values,
+    )
+
+
+def _measures(scores: Floats, scored: Mask, ratings: Ratings, gap: float) -> tuple[dict[str, statistics.Measure], int]:
+    values = ratings.values
+    if ratings.is_binary:
+        literal = values == values.max()
+        predicted = statistics.held_out_labels(scores, literal, ratings.folds)
+        measures = {"macro_f1": statistics.macro_f1(predicted, literal), "auc": statistics.auc(scores, literal)}
+    else:
+        measures = {"spearman": statistics.spearman(scores, values), "pearson": statistics.pearson(scores, values)}
+    name, first = next(iter(measures.items()))
+    if not scored.all():
+        measures[f"{name}_scored"] = statistics.on_rows(first, scored)
+    if ratings.has_scenario.any():
+        measures[f"{name}_real_scenarios"] = statistics.on_rows(first, ratings.has_scenario)
+    accuracy, pairs = statistics.within_phrase(scores, values, ratings.phrases, gap)
+    if pairs:
+        measures["within_phrase"] = accuracy
+    return measures, pairs
+
+
+def _setup(result: Result) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in ("corpus", "kbs", "vectors", "parameters")}

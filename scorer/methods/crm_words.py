@@ -1,0 +1,28 @@
+"""The CRM as its authors' program runs it: over the vectors of words, where the paper's text has windows."""
+
+from indexer.text.function_words import STOP_WORDS
+from scorer.evidence import Evidence, NoEvidenceError
+from scorer.methods.crm import Contexts
+from scorer.parameters import Parameters
+from scorer.representations import candidate_embeddings
+from scorer.similarity import MEASURES
+
+
+def word_contexts(evidence: Evidence, parameters: Parameters) -> Contexts:
+    """The global context is the phrase's own words, and the local one is the scenario's content words.
+
+    A perturbation is its words too. The corpus only chooses which perturbations are used.
+    """
+    content = [word for word in evidence.whole_scenario if word not in STOP_WORDS]
+    texts = evidence.vectors([evidence.words, content, *(each.words for each in evidence.perturbations)])
+    phrase, scenario, perturbations = texts[0], texts[1], texts[2:]
+    if not phrase.any():
+        raise NoEvidenceError("none of the phrase's words has a vector")
+    return Contexts(
+        phrase,
+        scenario if scenario.any() else phrase,
+        candidate_embeddings(evidence, len(phrase)),
+        perturbations,
+        MEASURES[parameters.similarity],
+        lambda: {"content_words": " ".join(content) or None},
+    )

@@ -1,0 +1,1 @@
+"""Fitting the supervised methods. Only `network` needs PyTorch."""
