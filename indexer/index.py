@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from indexer import concordance, local, models, perturbations, runs
 from indexer.concordance import Count, Line
+from indexer.cooccurrence import build
+from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
@@ -111,6 +113,8 @@ class Index:
         with self._postgres.connection() as db:
             wordnet.ensure_wordnet(db, self._data_folder)
             vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
+            for name in corpora.corpus_names(db):
+                build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
 
     # Loading
 
@@ -194,26 +198,35 @@ class Index:
         *,
         with_wordnet: bool = True,
         with_vectors: bool = False,
+        cooccurrence: tuple[int, int] | None = None,
     ) -> Iterator[Snapshot]:
-        """Both stores as they stand now, whatever is loaded or dropped while the caller reads them."""
+        """Both stores as they stand now, whatever is loaded or dropped while the caller reads them.
+
+        `cooccurrence` is a window and a number of context words. Those counts are built if need be.
+        """
         with self._postgres.connection() as db:
             name = corpora.choose_corpus(db, corpus)
-            if with_wordnet:
+            if with_wordnet or cooccurrence:
                 wordnet.ensure_wordnet(db, self._data_folder)
             chosen_kbs = kb.choose_kbs(db, kbs)
             if with_vectors:
                 vectors.ensure_vectors(db, vector_set, self._data_folder)
-            with locked(db, corpora.readers_lock(name), shared=True):
-                with db.transaction():
-                    db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-                    found = corpora.find_corpus(db, name)
-                    if found is None:
-                        raise unknown(name, "corpus", [])
-                    chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
-                    reader = CorpusReader(db, self._search, found)
-                    yield (snapshot := Snapshot(db, reader, chosen_kbs, chosen_vectors, self._vector_cache))
-                if snapshot.newly_counted and can_write(db):
-                    perturbations.store_frequencies(db, found, snapshot.newly_counted)
+            while True:
+                if cooccurrence:
+                    build.ensure_matrix(db, self._search, name, cooccurrence[0])
+                with locked(db, corpora.readers_lock(name), shared=True):
+                    with db.transaction():
+                        db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                        found = corpora.existing_corpus(db, name)
+                        matrix = open_matrix(db, found, *cooccurrence) if cooccurrence else None
+                        if cooccurrence and not matrix:
+                            continue  # an ingest has just changed the corpus
+                        chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
+                        reader = CorpusReader(db, self._search, found)
+                        yield (snapshot := Snapshot(db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix))
+                    if snapshot.newly_counted and can_write(db):
+                        perturbations.store_frequencies(db, found, snapshot.newly_counted)
+                return
 
     def save_scores(self, run: str, results: Iterable[Mapping[str, Any]]) -> bool:
         """Add results to a run. Returns False, and saves nothing, if this role can only read."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import compress
 
 from indexer import models, perturbations
+from indexer.cooccurrence.matrix import Matrix
 from indexer.corpus.reader import CorpusReader, Sample
 from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
@@ -27,9 +28,11 @@ class Snapshot:
         kbs: tuple[str, ...],
         vector_set: VectorSet | None,
         vector_cache: VectorCache,
+        cooccurrence: Matrix | None,
     ) -> None:
         self._db, self._vector_cache = db, vector_cache
         self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
+        self.cooccurrence = cooccurrence
         self.newly_counted: dict[Phrase, Frequencies] = {}
         self._lexicon: dict[str, Word] = {}
         self._looked_up: set[str] = set()
@@ -42,6 +45,9 @@ class Snapshot:
             self._lexicon.update(wordnet.lexicon_of(self._db, new))
             self._looked_up |= new
         return self._lexicon
+
+    def siblings(self, lemmas: Collection[str], pos: str) -> Mapping[str, list[str]]:
+        return wordnet.siblings_of(self._db, lemmas, pos)
 
     def patterns(self, phrases: Sequence[Phrase], *, exact: bool = False) -> list[list[Pattern]]:
         """What to search the corpus for."""

@@ -1,6 +1,7 @@
 """Creating, finding and dropping corpora."""
 
 import uuid
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 from indexer.corpus.passage_index import MAPPING_VERSION, MAPPINGS, SETTINGS
@@ -34,9 +35,10 @@ class Corpus:
         )
 
 
-def writers_lock(name: str) -> str:
-    """Held by the one process that is changing this corpus."""
-    return f"write.{name}"
+def writing(db: Connection, name: str) -> AbstractContextManager[None]:
+    """The writers' lock, held by the one process that is changing this corpus or reading all of it."""
+    waiting = f"Waiting for another ingest into {name!r}, or a count of its co-occurrences, to end."
+    return locked(db, f"write.{name}", on_wait=lambda: say(waiting))
 
 
 def readers_lock(name: str) -> str:
@@ -56,8 +58,20 @@ def find_corpus(db: Connection, name: str) -> Corpus | None:
     return Corpus(*row[:-2])
 
 
+def existing_corpus(db: Connection, name: str) -> Corpus:
+    """A corpus that was chosen a moment ago, and may have been dropped since."""
+    if corpus := find_corpus(db, name):
+        return corpus
+    raise unknown(name, "corpus", [])
+
+
+def corpus_names(db: Connection) -> list[str]:
+    """Those that hold text."""
+    return [name for (name,) in db.execute("SELECT name FROM corpus WHERE words > 0 ORDER BY name")]
+
+
 def choose_corpus(db: Connection, name: str | None) -> str:
-    names = [name for (name,) in db.execute("SELECT name FROM corpus WHERE words > 0 ORDER BY name")]
+    names = corpus_names(db)
     if not names:
         raise InputError("There is no corpus yet. Run `literality ingest PATH`, or `literality demo`.")
     return str(choose(name, "corpus", names, built_in=STARTER, option="--corpus"))
@@ -99,8 +113,7 @@ def holds_text(db: Connection, corpus: Corpus) -> bool:
 
 
 def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
-    waiting = f"Waiting for an ingest into {name!r} to end."
-    with locked(db, writers_lock(name), on_wait=lambda: say(waiting)), locked(db, readers_lock(name)):
+    with writing(db, name), locked(db, readers_lock(name)):
         # The rows go first, so a role that may not delete them deletes no index; they are gone only after it.
         with db.transaction():
             versions = "SELECT v.id FROM file_version v JOIN corpus c ON c.id = v.corpus_id WHERE c.name = %s"

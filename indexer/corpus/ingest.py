@@ -8,16 +8,16 @@ from pathlib import Path
 
 import orjson
 
-from indexer.corpus.corpora import drop_corpus, holds_text, open_corpus, writers_lock
+from indexer.corpus.corpora import drop_corpus, holds_text, open_corpus, writing
 from indexer.corpus.ledger import FileAtPath, Ledger, Part, checked_parts
 from indexer.corpus.pipeline import Pipeline
 from indexer.errors import InputError, PartialLoadError
 from indexer.fingerprints import digest_of, ledger_path, signature_of
 from indexer.formats.corpus import read_corpus
 from indexer.formats.records import Document, Skipped
-from indexer.progress import progress_bar, say
+from indexer.progress import progress_bar
 from indexer.skips import SkipCounter
-from indexer.stores.postgres import Connection, locked
+from indexer.stores.postgres import Connection
 from indexer.stores.search import SearchServer
 from indexer.text.passages import Section, stretches
 
@@ -49,7 +49,7 @@ def ingest(
     encoding: str | None,
     text_field: str | None,
 ) -> IngestSummary:
-    with locked(db, writers_lock(name), on_wait=lambda: say(f"Waiting for another ingest into {name!r} to end.")):
+    with writing(db, name):
         corpus = open_corpus(db, search, name, window)
         checked_parts(db, search, corpus, ("loading", "committed"))
         with closing(Pipeline(search, corpus)) as pipeline:

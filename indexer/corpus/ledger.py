@@ -85,11 +85,11 @@ class Ledger:
 
     def signature(self, path: str) -> str | None:
         query = "SELECT signature FROM file_path WHERE corpus_id = %s AND path = %s"
-        return value(self._db, query, [self._corpus.id, path])  # type: ignore[no-any-return]
+        return value(self._db, query, [self._corpus.id, path])
 
     def committed(self, digest: str) -> int | None:
         query = "SELECT id FROM file_version WHERE corpus_id = %s AND digest = %s AND status = 'committed'"
-        return value(self._db, query, [self._corpus.id, digest])  # type: ignore[no-any-return]
+        return value(self._db, query, [self._corpus.id, digest])
 
     def begin(self, path: str, digest: str, options: str) -> tuple[int, int]:
         """The version to load this content as, and how many of its sections an earlier attempt flushed."""
@@ -148,6 +148,7 @@ class Ledger:
                 db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
                 db.execute("DELETE FROM phrase_count WHERE corpus_id = %s", [corpus])
                 db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [corpus])
+                db.execute("DELETE FROM cooccurrence WHERE corpus_id = %s", [corpus])
 
     def totals(self, versions: Sequence[int]) -> tuple[int, int, int]:
         """The documents, words and skipped records of these versions."""

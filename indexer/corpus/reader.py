@@ -12,6 +12,7 @@ from indexer.corpus.ledger import checked_parts
 from indexer.corpus.pair_filter import may_occur
 from indexer.errors import InputError
 from indexer.overlap import overlapped
+from indexer.progress import progress_bar
 from indexer.stores.postgres import WORDS, Connection, listed
 from indexer.stores.search import Json, SearchServer
 from indexer.text.function_words import STOP_WORDS
@@ -20,6 +21,7 @@ from indexer.text.phrases import ANY, Pattern, spell
 from indexer.text.windows import Window, cut_windows
 
 _PAGE = 2_000
+_TEXT_PAGE = 10_000
 # Where nearly every window repeats another, a sample ends short rather than read them all.
 _MAX_EXTRA_PAGES = 4
 _MOST_HITS_A_REQUEST = 8_000
@@ -133,6 +135,25 @@ class CorpusReader:
                 yield from cut_windows(passage, patterns, width)
             after = passage_index.page_after(page[-1], skip_copies=False)
 
+    def passages(self) -> Iterator[Passage]:
+        """The indexed words of every passage but the seams."""
+        # The server sorts all that a search matches, for every page, so each search covers only a few parts.
+        spans = self._db.execute(
+            """SELECT min(id), max(id), sum(passages)::bigint
+               FROM (SELECT p.id, p.passages, floor(sum(p.passages) OVER (ORDER BY p.id) / %s) AS span
+                     FROM part p JOIN file_version v ON v.id = p.version_id
+                     WHERE v.corpus_id = %s AND v.status = 'committed' AND p.flushed) parts
+               GROUP BY span ORDER BY span""",
+            [_TEXT_PAGE, self.corpus.id],
+        ).fetchall()
+        with progress_bar("Reading the corpus", total=sum(span[-1] for span in spans), unit=" passages") as bar:
+            for first, last, _ in spans:
+                after = (first, 0)
+                while page := self._hits(passage_index.text_page(self._parts, _TEXT_PAGE, after, last)):
+                    yield from page
+                    bar.update(len(page))
+                    after = page[-1]["part"], page[-1]["place"]
+
     def windows_like(
         self, wanted: Sequence[tuple[Patterns, Sequence[str]]], width: int, passages: int
     ) -> Iterator[list[Window]]:
@@ -173,7 +194,9 @@ class CorpusReader:
             )
 
     def _page(self, patterns: Patterns, size: int, after: Sequence[int]) -> list[Passage]:
-        search = passage_index.sample_page(patterns, self._parts, size, after)
+        return self._hits(passage_index.sample_page(patterns, self._parts, size, after))
+
+    def _hits(self, search: Json) -> list[Passage]:
         return _passages(self._search.search(self.corpus.search_index, [search])[0])
 
     def _answers(self, searches: Iterable[Json]) -> Iterator[Json]:

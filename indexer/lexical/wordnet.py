@@ -86,3 +86,14 @@ def synonyms_of(db: Connection, words: Iterable[str]) -> dict[str, list[str]]:
                      unnest(l.synsets) AS sense JOIN wordnet_synset s ON s.name = sense, unnest(s.lemmas) AS synonym
                 WHERE synonym NOT IN (lemma, form) AND strpos(synonym, ' ') = 0 GROUP BY form"""
     return dict(db.execute(query, [listed(words)]).fetchall())
+
+
+def siblings_of(db: Connection, lemmas: Iterable[str], pos: str) -> dict[str, list[str]]:
+    """The single words among the hyponyms of each lemma's hypernyms, over all its senses in one part of speech."""
+    query = f"""SELECT lemma, array_agg(DISTINCT sibling ORDER BY sibling)
+                FROM {WORDS} JOIN wordnet_lemma l ON lemma = word AND pos = %s
+                JOIN wordnet_synset sense ON sense.name = ANY(l.synsets)
+                JOIN wordnet_synset above ON above.name = ANY(sense.hypernyms)
+                JOIN wordnet_synset beside ON beside.name = ANY(above.hyponyms), unnest(beside.lemmas) AS sibling
+                WHERE sibling <> lemma AND strpos(sibling, ' ') = 0 GROUP BY lemma"""
+    return dict(db.execute(query, [listed(lemmas), pos]).fetchall())

@@ -156,6 +156,26 @@ Table(
     _required("synonym", Word),
     _required("frequency", BigInteger),
 )
+Table(
+    "cooccurrence",
+    metadata,
+    _id(),
+    _belongs_to("corpus_id", "corpus"),
+    _required("state", BigInteger),
+    _required("window_words", Integer),
+    _required("frequencies", LargeBinary),
+    _required("totals", LargeBinary),
+    UniqueConstraint("corpus_id", "state", "window_words"),
+)
+Table(
+    "cooccurrence_row",
+    metadata,
+    _belongs_to("matrix_id", "cooccurrence", primary_key=True),
+    Column("number", Integer, primary_key=True),
+    _required("lemma", Word),
+    _required("counts", LargeBinary),
+    UniqueConstraint("matrix_id", "lemma"),
+)
 
 # WordNet
 

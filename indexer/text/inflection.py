@@ -1,6 +1,7 @@
 """Which forms each word of a phrase may take."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -80,6 +81,18 @@ def _ed_and_ing_forms(lemma: str) -> list[str]:
     return [lemma[:-1] + "ied" if re.search("[^aeiou]y$", lemma) else lemma + "ed", lemma + "ing"]
 
 
+def lemma_of(word: str, lexicon: Lexicon, pos: str | None = None) -> str:
+    """The likeliest lemma of a written form, in one part of speech or in any: "found" is "find"."""
+    if word in STOP_WORDS and word not in AUXILIARIES:
+        return word  # "as" is no plural of "a"
+    uses: dict[str, float] = defaultdict(float)
+    for each in lexicon.get(word, UNKNOWN).lemmas:
+        if pos in (None, each.pos):
+            # An inflected form has only a share of its lemma's uses, which keeps "building" from "build".
+            uses[each.lemma] += (each.tag_count + 1) / (1 if each.lemma == word else len(each.forms))
+    return min(uses, key=lambda lemma: (-uses[lemma], lemma), default=word)
+
+
 def inflect(words: Sequence[str], lexicon: Lexicon) -> list[frozenset[str]]:
     """The forms that each word may take in this phrase.
 
@@ -109,6 +122,10 @@ def _takes_number(words: Sequence[str], known: Sequence[Word], position: int) ->
     return known[position].share[NOUN] > 0.5 and known[position + 1].share[ADJECTIVE] > 0.5
 
 
+def may_be_verb(word: str, lexicon: Lexicon) -> bool:
+    return bool(lexicon.get(word, UNKNOWN).share[VERB]) and word not in _NEVER_VERBS
+
+
 def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
     """Which words are read as verbs, by their places and by how WordNet has seen them used."""
     listed = lexicon.get(" ".join(words))
@@ -117,7 +134,7 @@ def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
     verbs: list[bool] = []
     for position, word in enumerate(words):
         known = lexicon.get(word, UNKNOWN)
-        if not known.share[VERB] or word in _NEVER_VERBS:
+        if not may_be_verb(word, lexicon):
             verb = False
         elif position == 0:
             verb = bool(listed) or words[1] in _AFTER_A_VERB or _opens_as_verb(word, known)

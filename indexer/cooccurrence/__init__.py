@@ -1,0 +1,1 @@
+"""How often each lemma of a corpus stands near each other one."""
