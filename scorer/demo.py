@@ -16,6 +16,5 @@ EXAMPLES = [
 
 def run_demo(index: Index) -> list[Result]:
     index.up()
-    index.upgrade()
     index.ingest_starter()
     return list(Scorer(index, corpus=STARTER, vectors=BUILT_IN, run="demo").score_many(EXAMPLES))

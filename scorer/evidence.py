@@ -18,7 +18,7 @@ from indexer.perturbations import Frequencies, Perturbation
 from indexer.snapshot import Snapshot
 from indexer.text.inflection import UNKNOWN, Lexicon
 from indexer.text.phrases import Phrase, dictionary_form, opens, patterns_of, spell
-from indexer.text.tokens import words_of_each
+from indexer.text.tokens import words_of, words_of_each
 from indexer.text.windows import Window
 from scorer.bags import Bags, Vocabulary
 from scorer.method import Method
@@ -204,9 +204,10 @@ class Evidence:
         """The words around the phrase, in a uniform sample of its occurrences."""
         return [window.words for window in self.pool.windows[: self.pool.sampled]]
 
-    def vectors(self, texts: Iterable[Sequence[str]]) -> Floats:
-        """For each list of words, the mean of their vectors; zeros if none has one."""
-        return self.vocabulary.embeddings(self.vocabulary.bags(texts))
+    def vectors(self, texts: Iterable[str | Sequence[str]]) -> Floats:
+        """For each string, or list of the tokeniser's words, the mean of their vectors; zeros if none has one."""
+        texts = [texts] if isinstance(texts, str) else texts
+        return self.vocabulary.embeddings(self.vocabulary.bags(words_of(t) if isinstance(t, str) else t for t in texts))
 
     def windows_of(self, perturbation: Perturbation) -> Bags:
         return self._batch.sampled[perturbation.words]

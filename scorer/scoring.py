@@ -1,7 +1,7 @@
 """The one scoring path. A single phrase is a batch of one."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -24,7 +24,7 @@ from scorer.result import Result
 _BATCH_ROWS = 200
 DIGITS = 8
 
-Pair = str | tuple[str, str | None] | Sequence[str]
+Pair = str | tuple[str, str | None] | Sequence[str] | Mapping[str, Any]
 Value = TypeVar("Value")
 
 
@@ -57,6 +57,8 @@ class Scorer:
         **parameters: Any,
     ) -> None:
         self.index, self.method = index, find_method(method)
+        if "lambda" in parameters:  # as a result's `parameters` spells it
+            parameters["lambda_"] = parameters.pop("lambda")
         if strangers := sorted(parameters.keys() - self.method.defaults.keys()):
             known = ", ".join(self.method.defaults)
             raise InputError(f"The method {self.method.name} has no parameter {strangers[0]}. It has: {known}.")
@@ -179,9 +181,11 @@ def _as_pair(pair: Pair) -> tuple[str, str | None]:
     if isinstance(pair, str):
         return pair, None
     try:
-        phrase, scenario = pair
-    except (TypeError, ValueError):
-        raise InputError(f"Each row must be a phrase or a (phrase, scenario) pair, not {pair!r:.80}.") from None
+        phrase, scenario = (pair["phrase"], pair.get("scenario")) if isinstance(pair, Mapping) else pair
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"Each row must be a phrase, a (phrase, scenario) pair or a dict with those keys, not {pair!r:.80}."
+        ) from None
     return _text(phrase) or "", _text(scenario)
 
 

@@ -87,6 +87,7 @@ def test_several_methods_and_files_on_the_command_line(tiny, cli, write, tmp_pat
     rows = cli(*command, "--no-trivial", "--json", "--plot", tmp_path / "plot.png").rows
     assert [(row["method"], row["coverage"]) for row in rows] == [("first", 1), ("crm", 0), ("first", 1), ("crm", 1)]
     assert (rows[0]["macro_f1"], rows[0]["auc"], rows[2]["spearman"], rows[3]["parameters"]["alpha"]) == (1, 1, 1, 0.5)
+    assert (rows[1]["macro_f1"], rows[1]["auc"]) == (None, None)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert "(frequent phrase)" in cli(*command).stdout
     assert "no parameter k" in cli(*command, "--k", "3", status=1).stderr

@@ -37,6 +37,9 @@ def test_a_kb_file_is_loaded_once_replaced_when_changed_and_kept_when_broken(tin
 
     assert load("a.jsonl", "one") == load("a.jsonl", "one") == ["one"]
     assert load("b.jsonl", "two") == ["one", "two"]
+    assert load("copy.jsonl", "two") == ["one", "two"]
+    assert load("copy.jsonl", "four") == ["one", "two", "four"]
+    assert load("copy.jsonl", "two") == ["one", "two"]
     assert load("a.jsonl", "three") == ["two", "three"]
     with pytest.raises(InputError, match=r"a\.jsonl"):
         tiny.load_kb(write("a.jsonl", "not json\n"), name="mine")

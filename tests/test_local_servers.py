@@ -233,8 +233,9 @@ def test_no_other_account_can_reach_the_servers(running: Path) -> None:
     assert running.parent.stat().st_mode & 0o777 == 0o700
     for server in local.status(running):
         assert server.reachable_by == "this account only"
-        assert server.address
-        assert Path(server.address).parent.stat().st_mode & 0o777 == 0o700
+        assert (running / "servers" / server.name / "state").stat().st_mode & 0o777 == 0o700
+    with psycopg.connect(state(running, "postgres").address or "") as db:
+        assert db.execute("SELECT current_user").fetchone() == ("literality",)
 
 
 def test_killed_postgres_recovers_and_spares_a_stranger_with_its_pid(running: Path) -> None:
@@ -344,7 +345,7 @@ def test_second_home_without_namespaces_uses_loopback_and_says_so(running: Path,
 @pytest.mark.skipif(not IS_ROOT, reason="only root runs the servers as another account")
 def test_root_keeps_other_accounts_out_and_explains_a_home_it_cannot_use(other_home: Path) -> None:
     local.postgres(other_home)
-    reach = ["test", "-e", str(state(other_home, "postgres").address)]
+    reach = ["test", "-e", str(other_home / "servers/postgres/state/PG_VERSION")]
     assert subprocess.run(reach).returncode == 0
     assert subprocess.run(reach, user=pwd.getpwnam("nobody").pw_uid).returncode != 0
 

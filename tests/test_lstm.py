@@ -93,7 +93,8 @@ def test_training_learns_and_is_never_evaluated_on_what_it_saw(tiny, learnable, 
     assert [seed["test_rows"] for seed in report.seeds] == [40, 40]
     assert report.pearson > 0.9
     assert train(scorer, learnable, seeds=2) == report
-    (evaluation,) = evaluate(scorer, learnable, trivial=False)
+    evaluation, beside = evaluate([scorer, Scorer(tiny)], learnable, trivial=False)
+    assert beside.rows == 40
     assert (evaluation.rows, evaluation.left_out, evaluation.figures["auc"]) == (40, 160, 1)
     inflected = scorer.score_many(f"Word{n}x beams" for n in range(200))
     assert sum(result.seen_in_training for result in inflected) == 160

@@ -51,6 +51,18 @@ def test_a_function_is_a_method(tiny):
     assert {row["method"] for row in tiny.sql("SELECT method FROM scores")} == {"rivers"}
 
 
+def test_functions_never_share_a_name_with_ours_or_as_lambdas(tiny):
+    def crm(evidence):
+        return evidence.vectors(["A TOXIC river", evidence.words]).sum()
+
+    first = Scorer(tiny, lambda evidence: 2)
+    second = Scorer(tiny, lambda evidence: 3)
+    for scorer in (first, second, Scorer(tiny, crm)):
+        scorer.score("heavy metal")
+    saved = tiny.sql("SELECT score FROM scores WHERE method <> 'crm' ORDER BY score")
+    assert [row["score"] for row in saved] == [1.5, 2, 3]
+
+
 def test_what_a_function_may_return(tiny):
     assert Scorer(tiny, lambda evidence: float("nan")).score("heavy metal").score is None
     with pytest.raises(InputError, match="number or None, not str"):
@@ -58,7 +70,8 @@ def test_what_a_function_may_return(tiny):
 
 
 def test_a_function_in_a_file_on_the_command_line(tiny, cli, write):
-    path = write("mine.py", "def senses(evidence):\n    return len(evidence.candidates)\n")
+    write("beside.py", "size = len\n")
+    path = write("mine.py", "from beside import size\ndef senses(evidence):\n    return size(evidence.candidates)\n")
     assert cli("score", "heavy metal", "--method", f"{path}:senses", "--json").rows[0]["score"] == 5
     assert "no function named 'nope'" in cli("score", "heavy metal", "--method", f"{path}:nope", status=1).stderr
     assert "Cannot import" in cli("score", "heavy metal", "--method", "no_such_module:f", status=1).stderr

@@ -21,6 +21,11 @@ def test_a_result_names_what_made_it(tiny):
     assert result.parameters.items() >= {"alpha": 0.5, **paper}.items()
 
 
+def test_a_result_can_be_replayed(tiny):
+    result = Scorer(tiny, lambda_=0.7).score(*PAIR)
+    assert list(Scorer(tiny, result.method, **result.parameters).score_many([result.as_dict()])) == [result]
+
+
 def test_no_evidence_gives_a_reason_and_never_zero(tiny):
     rows = ["red herring", "purple beam", "", "metal", ("heavy metal", "x" * 200_000), ("heavy metal", "Not here")]
     *nulls, scored = Scorer(tiny).score_many(rows)

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, NoReturn, cast
 from xopen import xopen
 
 from indexer.errors import InputError
+from indexer.progress import say
 
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _BUFFER_BYTES = 1 << 18
@@ -31,10 +32,18 @@ def list_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        yield from (path for path in paths if path.is_file())
+    visited = set()  # links can make a loop
+    for parent, folders, names in os.walk(folder, onerror=_refuse_unreadable, followlinks=True):
+        if (real := Path(parent).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            if path.is_file():
+                yield path
+            else:
+                say(f"Passed over {path}: it is a broken link, or not a regular file.")
 
 
 def _refuse_unreadable(error: OSError) -> NoReturn:

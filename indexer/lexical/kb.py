@@ -71,7 +71,9 @@ def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable
     db.execute("INSERT INTO kb (name) VALUES (%s) ON CONFLICT DO NOTHING", [kb])
     kb_id = value(db, "SELECT id FROM kb WHERE name = %s", [kb])
     _delete_files(db, "kb_id = %s AND path = %s AND digest <> %s", [kb_id, path, digest])
-    if db.execute("UPDATE kb_file SET path = %s WHERE kb_id = %s AND digest = %s", [path, kb_id, digest]).rowcount:
+    if same := db.execute("SELECT id, path FROM kb_file WHERE kb_id = %s AND digest = %s", [kb_id, digest]).fetchone():
+        if not Path(same[1]).exists():  # it moved, and was not copied
+            db.execute("UPDATE kb_file SET path = %s WHERE id = %s", [path, same[0]])
         return 0
     file = value(
         db,

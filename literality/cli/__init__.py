@@ -1,6 +1,8 @@
 """The command line: a thin mirror of the library."""
 
 import gc
+import io
+import sys
 from typing import Any
 
 import click
@@ -10,6 +12,11 @@ from literality.cli import asking, evaluating, housekeeping, loading, scoring
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks some of a corpus's letters
+        return super().main(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

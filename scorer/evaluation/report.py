@@ -28,7 +28,7 @@ class Evaluation:
     trivial: bool
     rows: int
     scored: int
-    left_out: int  # rows of phrases that the method was trained on, which are not among `rows`
+    left_out: int  # rows of phrases that a method in the comparison was trained on, which are not among `rows`
     real_scenarios: int
     pairs: int  # that within-phrase accuracy is taken over
     figures: dict[str, float | None]
@@ -63,30 +63,42 @@ def evaluate(
     evaluations = []
     with plots.picture(plot) as picture:
         for ratings in rated:
-            evaluations += [_evaluate(scorer, ratings, trivial=False) for scorer in scorers]
-            beside = (_evaluate(scorer, ratings, trivial=True) for scorer in predictors)
-            evaluations += [each for each in beside if np.ptp(filled(each.scores))]
+            results = [_score(scorer, ratings) for scorer in [*scorers, *predictors]]
+            unseen = _unseen(results, ratings)
+            for number, own in enumerate(results):
+                each = _evaluate(own, ratings, unseen, trivial=number >= len(scorers))
+                evaluations += [each] if not each.trivial or np.ptp(filled(each.scores)) else []
         if picture:
             plots.scatter(picture, [each for each in evaluations if not each.trivial], columns=len(scorers))
     return evaluations
 
 
-def _evaluate(scorer: Scorer, ratings: Ratings, *, trivial: bool) -> Evaluation:
-    name = scorer.method.name
-    results = list(with_progress(scorer.score_many(ratings.pairs), name, total=len(ratings.pairs)))
-    unseen = np.array([not result.seen_in_training for result in results])
-    if not unseen.any():
-        raise InputError(f"{name} was trained on every phrase of {ratings.name}. Evaluate it on other phrases.")
-    if not unseen.all():
-        say(f"{name} was trained on the phrases of {(~unseen).sum():,} rows of {ratings.name}; they are left out.")
+def _score(scorer: Scorer, ratings: Ratings) -> list[Result]:
+    return list(with_progress(scorer.score_many(ratings.pairs), scorer.method.name, total=len(ratings.pairs)))
+
+
+def _unseen(results: Sequence[Sequence[Result]], ratings: Ratings) -> Mask:
+    """The rows that are a fair test of every method. All are measured on these, so that they can be compared."""
+    seen = np.any([[result.seen_in_training for result in own] for own in results], axis=0)
+    if seen.all():
+        raise InputError(f"Every phrase of {ratings.name} was trained on. Evaluate on other phrases.")
+    if seen.any():
+        say(f"{seen.sum():,} rows of {ratings.name} have phrases that were trained on; no figure includes them.")
+    return ~seen
+
+
+def _evaluate(results: Sequence[Result], ratings: Ratings, unseen: Mask, *, trivial: bool) -> Evaluation:
     gap, ratings = _PAIR_GAP * float(np.ptp(ratings.values)), ratings.only(unseen)
     scores = np.array([result.score for result in results], float)[unseen]
     scored = ~np.isnan(scores)
     measures, pairs = _measures(filled(scores), scored, ratings, gap)
-    estimates = {name: statistics.estimate(measure, ratings.phrases) for name, measure in measures.items()}
+    estimates = {
+        name: statistics.estimate(measure, ratings.phrases) if scored.any() else (None, None)
+        for name, measure in measures.items()
+    }
     return Evaluation(
         file=ratings.name,
-        method=name,
+        method=results[0].method,
         trivial=trivial,
         rows=len(scores),
         scored=int(scored.sum()),

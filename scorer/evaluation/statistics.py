@@ -40,7 +40,7 @@ def auc(scores: Floats, literal: Mask) -> Measure:
 def macro_f1(predicted: Mask, literal: Mask) -> Measure:
     def measure(draws: Floats) -> float:
         negative, missed, mistaken, positive = np.bincount(2 * predicted + literal, draws, minlength=4)
-        return float(_macro_f1(negative, positive, missed + mistaken))
+        return float(_macro_f1(negative, positive, missed + mistaken)) if draws.any() else np.nan
 
     return measure
 

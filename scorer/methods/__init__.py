@@ -73,9 +73,9 @@ def find_method(method: AnyMethod) -> Method:
     if isinstance(method, Method):
         return method
     if callable(method):
-        return own_method(method)
+        return own_method(method, METHODS)
     if ":" in method:
-        return own_method(imported(method))
+        return own_method(imported(method), METHODS)
     if method not in METHODS:
         raise unknown(method, "method", list(METHODS))
     return METHODS[method]

@@ -3,7 +3,8 @@
 import math
 import pkgutil
 import runpy
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Container
 from numbers import Real
 from pathlib import Path
 
@@ -15,8 +16,11 @@ from scorer.parameters import Parameters, defaults
 OwnFunction = Callable[[Evidence], float | None]
 
 
-def own_method(function: OwnFunction) -> Method:
+def own_method(function: OwnFunction, taken: Container[str]) -> Method:
+    """Its scores are saved under its name, so one that would not tell it from another gains its place."""
     name = getattr(function, "__name__", type(function).__name__)
+    if (name in taken or name == "<lambda>") and (code := getattr(function, "__code__", None)):
+        name = f"{Path(code.co_filename).name}:{code.co_firstlineno}:{name}"
 
     def outcome(evidence: Evidence, _: Parameters) -> Outcome:
         score: object = function(evidence)
@@ -38,6 +42,7 @@ def imported(reference: str) -> OwnFunction:
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(f"Cannot import {reference}: {error}. For a file, write FILE.py:{name}.") from error
     elif Path(where).is_file():
+        sys.path.append(str(Path(where).resolve().parent))  # as for a script, so it can import its neighbours
         found = runpy.run_path(where).get(name)
     else:
         raise InputError(f"{where} does not exist. Check the path.")
