@@ -47,9 +47,19 @@ def count(snapshot: Snapshot, texts: Sequence[str], *, exact: bool) -> list[Coun
 
 
 def sampled_lines(snapshot: Snapshot, phrase: Phrase, limit: int, *, exact: bool) -> list[Line]:
+    """A uniform sample of the different windows, and then their repeats if there is room."""
     (patterns,) = snapshot.patterns([phrase], exact=exact)
-    windows = list(islice(snapshot.reader.every_window(patterns, snapshot.corpus.window, limit), limit))
+    (sample,) = snapshot.reader.samples([patterns], snapshot.corpus.window, limit)
+    windows = sample.windows
+    if len(windows) < limit and len(windows) != sample.occurrences:
+        shown = {_place(window) for window in windows}
+        every = snapshot.reader.every_window(patterns, snapshot.corpus.window, limit)
+        windows += islice((window for window in every if _place(window) not in shown), limit - len(windows))
     return lines(snapshot, [(window, None) for window in windows])
+
+
+def _place(window: Window) -> tuple[int, ...]:
+    return window.passage["part"], window.passage["place"], window.offset, window.length
 
 
 def lines_like(snapshot: Snapshot, phrase: Phrase, scenario: str, limit: int, *, exact: bool) -> list[Line]:
@@ -60,8 +70,8 @@ def lines_like(snapshot: Snapshot, phrase: Phrase, scenario: str, limit: int, *,
     rarity = reader.rarity(set(words_of(scenario)) - STOP_WORDS - own)
     passages = max(_FEWEST_PASSAGES, _PASSAGES_A_LINE * limit)
     (found,) = reader.windows_like([(patterns, list(rarity))], width, passages)
-    if len(found) < limit:
-        found += islice(reader.every_window(patterns, width, 2 * limit), 2 * limit)
+    if len({window.context for window in found}) < limit:
+        found += next(reader.samples([patterns], width, 2 * limit)).windows
     total = sum(rarity[word] for word in sorted(rarity)) or 1.0
     ranked = [
         (window, sum(rarity[word] for word in sorted(rarity.keys() & window.words)) / total)

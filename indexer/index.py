@@ -126,6 +126,7 @@ class Index:
         encoding: str | None = None,
         text_field: str | None = None,
         window: int | None = None,
+        prune: bool = False,
     ) -> "IngestSummary":
         """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
         from indexer.corpus.ingest import ingest  # only a writer needs the worker pool
@@ -133,7 +134,9 @@ class Index:
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field)
+            return ingest(
+                db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field, prune=prune
+            )
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
@@ -164,7 +167,7 @@ class Index:
 
     def count_many(self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False) -> Sequence[Count]:
         with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
-            return concordance.count(snapshot, [*phrases], exact=exact)
+            return concordance.count(snapshot, [phrases] if isinstance(phrases, str) else [*phrases], exact=exact)
 
     def windows(
         self,

@@ -65,6 +65,21 @@ def test_inflected_forms(index, write):
     assert count.per_million == pytest.approx(2e6 / len(words_of(" ".join(texts))))
 
 
+def test_idioms_as_dictionaries_cite_them(index, write):
+    text = """She got rid of it. He made up his mind. They walked up. Prices headed south. We hummed and hawed.
+        They made money. He is lying down. She laid down the law. By the mean. By the means. Green cards.
+
+        So did I. Cold water.
+
+        - dry ice
+        - cream cake"""
+    index.ingest(write("text.txt", text))
+    once = ["get rid of something", "make up your mind", "walk up", "head south", "hum and haw", "making money"]
+    once += ["lay down", "the means", "green card", "green cards"]
+    assert dict(zip(once, counts(index, *once), strict=True)) == dict.fromkeys(once, 1)
+    assert counts(index, "i cold", "ice cream") == [0, 0]
+
+
 def test_slots(index, write):
     texts = [
         "Pull my leg. She pulled John's leg. Pulling the man’s legs. Pull the leg.",
@@ -137,6 +152,8 @@ def test_a_rare_sense_is_retrieved_from_all_occurrences(index, write):
     best, *others = index.windows("heavy metal", like="Heavy metal such as mercury", limit=3)
     assert (best.left, best.similarity) == ("Mercury is a ", 1)
     assert [line.similarity for line in others] == [0, 0]
+    long = "Mercury " + " ".join(f"unknown{n}" for n in range(200))
+    assert index.windows("heavy metal", like=long, limit=1)[0].left == "Mercury is a "
 
 
 def test_the_sample_is_uniform_and_independent_of_order(index, write):
@@ -148,8 +165,9 @@ def test_the_sample_is_uniform_and_independent_of_order(index, write):
     assert 75 < sum(int(left.split()[1]) < 1000 for left in up) < 125
 
 
-def test_every_repeat_is_listed(index, write):
-    index.ingest(write("texts.jsonl", ["Same old story."] * 2500))
+def test_repeats_come_last_and_are_all_listed(index, write):
+    index.ingest(write("texts.jsonl", ["Same old story."] * 2490 + [f"Old story {n}." for n in range(10)]))
+    assert len({line.right for line in index.windows("old story", limit=11)}) == 11
     assert len({line.document for line in index.windows("old story", limit=5000)}) == 2500
 
 

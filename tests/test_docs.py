@@ -3,7 +3,6 @@
 import ast
 import re
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
@@ -34,7 +33,8 @@ def files(tiny, write, tmp_path, monkeypatch):
     write("news/a.txt", "Toxic heavy metal river. Beam dense metal. They lend money. They pay money to the bank.")
     write("phrases.csv", "phrase,scenario\nheavy metal,A toxic river\nred tape,\n")
     write("ratings.tsv", "phrase\trating\nheavy metal\t1\ndense metal\t3\nheavy alloy\t2\n")
-    shutil.copy("three.txt", "glove.txt")
+    write("glove.txt", "river 1 0\nheavy 1 2\nbeam 0 1\n")
+    tiny.load_vectors("glove.txt", name="three")
     with xopen("more.jsonl.gz", "w") as file:
         file.write('{"text": "Two hot dogs."}\n')
 

@@ -110,6 +110,30 @@ def test_content_stays_while_any_path_holds_it(index, write, tmp_path):
     assert tape(index) == 3
 
 
+def test_a_deleted_file_goes_only_when_pruned(index, write, tmp_path):
+    index.ingest([write("a.txt", "Red tape."), write("b.txt", "More red tape.")])
+    (tmp_path / "b.txt").unlink()
+    assert (index.ingest(tmp_path).pruned, tape(index)) == (0, 2)
+    assert (index.ingest(tmp_path, prune=True).pruned, tape(index)) == (1, 1)
+
+
+def test_a_corrected_option_reads_the_file_again(index, write, tmp_path):
+    record = {"text": "Red tape.", "body": "Red tape, red tape, café."}
+    index.ingest([path := write("a.jsonl", [record]), write("copy.jsonl", [record])])
+    assert (index.ingest(path, text_field="body").replaced, tape(index)) == (1, 2)
+    assert index.ingest(tmp_path, encoding="latin-1").unchanged == 2
+    (tmp_path / "b.txt").write_bytes("Très café.".encode("cp1252"))
+    for encoding, count in (("cp437", 0), ("cp1252", 1)):
+        index.ingest(tmp_path / "b.txt", encoding=encoding)
+        assert index.count("très café").count == count
+
+
+def test_linked_folders_are_read_once(index, write, tmp_path):
+    (write("texts/a.txt", "Red tape.").parent / "link").symlink_to(write("far/b.txt", "More red tape.").parent)
+    (tmp_path / "texts/loop").symlink_to(tmp_path / "texts")
+    assert (index.ingest(tmp_path / "texts").added, tape(index)) == (2, 2)
+
+
 def test_a_failed_file_leaves_the_rest_whole(index, write, tmp_path):
     packed = tmp_path / "a.txt.gz"
     packed.write_bytes(gzip.compress(b"Red tape."))

@@ -33,6 +33,7 @@ class IngestSummary:
     added: int = 0  # files
     replaced: int = 0
     unchanged: int = 0  # their content was in the corpus already
+    pruned: int = 0
     failed: int = 0
     documents: int = 0
     words: int = 0
@@ -48,13 +49,14 @@ def ingest(
     window: int | None,
     encoding: str | None,
     text_field: str | None,
+    prune: bool,
 ) -> IngestSummary:
     with writing(db, name):
         corpus = open_corpus(db, search, name, window)
         checked_parts(db, search, corpus, ("loading", "committed"))
         with closing(Pipeline(search, corpus)) as pipeline:
             job = _Ingest(Ledger(db, search, corpus), pipeline, name, encoding, text_field)
-            summary = job.run(files)
+            summary = job.run(files, prune=prune)
         if not holds_text(db, corpus):
             drop_corpus(db, search, name)
         db.execute("ANALYZE word_count, document")
@@ -77,7 +79,7 @@ class _Ingest:
         self._loaded: dict[str, int] = {}  # versions read to their end and not yet committed, by digest
         self._last_checkpoint = self._last_commit = time.monotonic()
 
-    def run(self, files: Sequence[Path]) -> IngestSummary:
+    def run(self, files: Sequence[Path], *, prune: bool) -> IngestSummary:
         sizes = [path.stat().st_size for path in files]
         with progress_bar("Ingesting", total=sum(sizes), unit="B") as self._bar:
             for path, size in zip(files, sizes, strict=True):
@@ -89,19 +91,22 @@ class _Ingest:
                     self._summary.failed += 1
                 self._bar.update(done - self._bar.n)
                 if time.monotonic() - self._last_commit > _COMMIT_SECONDS:
-                    self._commit()
-            self._commit()
+                    self._commit(prune=False)
+            self._commit(prune=prune)
         return self._summary
 
     def _take(self, path: Path) -> None:
         where, signature = ledger_path(path), signature_of(path)
-        known = self._ledger.signature(where)
-        if known == signature:
+        known = self._ledger.at_path(where)
+        if known and known.signature == signature and self._as_asked(known.version):
             self._summary.unchanged += 1
             return
         digest = digest_of(path)
-        if version := self._loaded.get(digest) or self._ledger.committed(digest):
-            self._summary.unchanged += 1
+        version = self._loaded.get(digest) or self._ledger.committed(digest)
+        if version and self._as_asked(version):
+            replaces = known is not None and known.version != version
+            self._summary.replaced += replaces
+            self._summary.unchanged += not replaces
         else:
             # An attempt that read the file in another way is no good to resume from.
             options = orjson.dumps({**self._options, "name": Path(where).name}).decode()
@@ -117,6 +122,16 @@ class _Ingest:
             self._summary.replaced += known is not None
             self._summary.added += known is None
         self._finished.append(FileAtPath(where, signature, version))
+
+    def _as_asked(self, version: int) -> bool:
+        """False if this run corrects how the file was read. Text that is valid UTF-8 needs no other encoding."""
+        encoding, text_field = self._options.values()
+        if not (encoding or text_field):
+            return True
+        before = orjson.loads(self._ledger.options(version))
+        return text_field in (None, before["text_field"]) and (
+            not before["encoding"] or encoding in (None, before["encoding"])
+        )
 
     def _load(self, path: Path, version: int, flushed: int, records: Iterable[Document | Skipped]) -> None:
         sections, documents, skips = 0, 0, SkipCounter(path)
@@ -151,9 +166,9 @@ class _Ingest:
             self._ledger.checkpoint(self._parts, self._pipeline.pairs)
         self._parts, self._rows_held, self._last_checkpoint = [], 0, time.monotonic()
 
-    def _commit(self) -> None:
+    def _commit(self, *, prune: bool) -> None:
         self._checkpoint()
-        self._ledger.commit(self._finished)
+        self._summary.pruned += self._ledger.commit(self._finished, prune=prune)
         documents, words, skipped = self._ledger.totals(list(self._loaded.values()))
         self._summary.documents += documents
         self._summary.words += words

@@ -55,15 +55,15 @@ class FileAtPath:
 
 def checked_parts(db: Connection, search: SearchServer, corpus: Corpus, statuses: Collection[str]) -> Json:
     """A filter for the flushed parts of these versions, once the search server has shown that it has them all."""
-    rows = db.execute(
-        """SELECT p.id, p.flushed AND v.status = ANY(%s), p.passages
-           FROM part p JOIN file_version v ON v.id = p.version_id WHERE v.corpus_id = %s""",
+    totals = db.execute(
+        """SELECT coalesce(max(id) FILTER (WHERE wanted), 0), coalesce(array_agg(id) FILTER (WHERE NOT wanted), '{}'),
+                  coalesce(sum(passages) FILTER (WHERE wanted), 0)::bigint
+           FROM (SELECT p.id, p.passages, p.flushed AND v.status = ANY(%s) AS wanted
+                 FROM part p JOIN file_version v ON v.id = p.version_id WHERE v.corpus_id = %s) parts""",
         [list(statuses), corpus.id],
-    ).fetchall()
-    parts = passage_index.parts_filter(
-        (part for part, wanted, _ in rows if wanted), (part for part, wanted, _ in rows if not wanted)
     )
-    expected = sum(passages for _, wanted, passages in rows if wanted)
+    ((last, others, expected),) = totals
+    parts = passage_index.parts_filter(last, others)
     if (found := _count_passages(search, corpus, parts)) != expected:
         raise corpus.out_of_step(f"it has {found:,} passages, not {expected:,}")
     return parts
@@ -83,13 +83,17 @@ class Ledger:
     def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
         self._db, self._search, self._corpus = db, search, corpus
 
-    def signature(self, path: str) -> str | None:
-        query = "SELECT signature FROM file_path WHERE corpus_id = %s AND path = %s"
-        return value(self._db, query, [self._corpus.id, path])
+    def at_path(self, path: str) -> FileAtPath | None:
+        query = "SELECT path, signature, version_id FROM file_path WHERE corpus_id = %s AND path = %s"
+        row = self._db.execute(query, [self._corpus.id, path]).fetchone()
+        return FileAtPath(*row) if row else None
 
     def committed(self, digest: str) -> int | None:
         query = "SELECT id FROM file_version WHERE corpus_id = %s AND digest = %s AND status = 'committed'"
         return value(self._db, query, [self._corpus.id, digest])
+
+    def options(self, version: int) -> str:
+        return value(self._db, "SELECT options FROM file_version WHERE id = %s", [version])
 
     def begin(self, path: str, digest: str, options: str) -> tuple[int, int]:
         """The version to load this content as, and how many of its sections an earlier attempt flushed."""
@@ -132,12 +136,16 @@ class Ledger:
             pairs.merge_into(self._db, self._corpus.id)
         self._db.execute("VACUUM pair_filter")  # each checkpoint rewrites all of it
 
-    def commit(self, files: Sequence[FileAtPath]) -> None:
-        """In one step, show these flushed files to queries, and hide what their paths held before."""
+    def commit(self, files: Sequence[FileAtPath], *, prune: bool) -> int:
+        """In one step, show these flushed files to queries, and hide what their paths held before.
+
+        `prune` also hides the files that are no longer on disk. Returns how many those were.
+        """
         db, corpus = self._db, self._corpus.id
         checked_parts(db, self._search, self._corpus, ("loading", "committed"))
         with db.transaction():
             self._record_paths(files)
+            pruned = self._forget_missing("corpus_id = %s", corpus) if prune else 0
             added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
             self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
             unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
@@ -149,6 +157,7 @@ class Ledger:
                 db.execute("DELETE FROM phrase_count WHERE corpus_id = %s", [corpus])
                 db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [corpus])
                 db.execute("DELETE FROM cooccurrence WHERE corpus_id = %s", [corpus])
+        return pruned
 
     def totals(self, versions: Sequence[int]) -> tuple[int, int, int]:
         """The documents, words and skipped records of these versions."""
@@ -194,13 +203,23 @@ class Ledger:
                 if step(index=self._corpus.search_index)["_shards"]["failed"]:
                     raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
 
+    def _forget_missing(self, condition: str, parameter: Any) -> int:
+        paths = self._db.execute(f"SELECT path FROM file_path WHERE {condition}", [parameter])
+        gone = [path for (path,) in paths if not Path(path).exists()]
+        query = "DELETE FROM file_path WHERE corpus_id = %s AND path = ANY(%s)"
+        return self._db.execute(query, [self._corpus.id, gone]).rowcount
+
     def _record_paths(self, files: Sequence[FileAtPath]) -> None:
         corpus = self._corpus.id
-        held = "SELECT path FROM file_path WHERE version_id = ANY(%s)"
-        earlier = self._db.execute(held, [[file.version for file in files]])
         # A file that moved must not stay in the corpus under its old path once it changes at its new one.
-        gone = [path for (path,) in earlier if not Path(path).exists()]
-        self._db.execute("DELETE FROM file_path WHERE corpus_id = %s AND path = ANY(%s)", [corpus, gone])
+        self._forget_missing("version_id = ANY(%s)", [file.version for file in files])
+        # Content that was read again, in another way, takes over every path that holds it.
+        self._db.execute(
+            """UPDATE file_path p SET version_id = new.id FROM file_version old, file_version new
+               WHERE p.version_id = old.id AND new.id = ANY(%s) AND new.status = 'loading'
+                 AND (old.corpus_id, old.digest) = (new.corpus_id, new.digest)""",
+            [[file.version for file in files]],
+        )
         self._db.cursor().executemany(
             """INSERT INTO file_path VALUES (%s, %s, %s, %s) ON CONFLICT (corpus_id, path)
                DO UPDATE SET signature = excluded.signature, version_id = excluded.version_id""",

@@ -62,12 +62,11 @@ def page_after(passage: Passage, *, skip_copies: bool) -> tuple[int, int, int]:
     return passage["sample"], _LAST if skip_copies else passage["place"], passage["part"]
 
 
-def parts_filter(wanted: Iterable[int], others: Iterable[int]) -> Json:
-    """Match the passages of the wanted parts, given the ledger's other parts.
+def parts_filter(last: int, others: Iterable[int]) -> Json:
+    """Match the passages of the ledger's parts up to the last wanted one, except these others.
 
     Parts are numbered in order, so the filter stays short however many files a corpus has.
     """
-    last = max(wanted, default=0)
     hidden = [part for part in others if part < last]
     up_to_last = {"range": {"part": {"lte": last}}}
     if not hidden:

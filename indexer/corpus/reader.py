@@ -27,7 +27,7 @@ _MAX_EXTRA_PAGES = 4
 _MOST_HITS_A_REQUEST = 8_000
 _HITS_A_COUNT_COSTS = 40
 _REQUESTS_IN_FLIGHT = 3
-_MAX_SCENARIO_WORDS = 32
+_MAX_SCENARIO_WORDS = 64
 
 Patterns = Sequence[Pattern]
 
@@ -127,7 +127,7 @@ class CorpusReader:
         return Sample(list(different.values())[:limit], exhausted and len(different) <= limit, occurrences)
 
     def every_window(self, patterns: Patterns, width: int, page_size: int) -> Iterator[Window]:
-        """Every occurrence, repeats included, in an order that makes any beginning a uniform sample."""
+        """Every occurrence, repeats included, in the order of their passages' hashes."""
         self._check(width)
         after = passage_index.FIRST_PAGE
         while patterns and (page := self._page(patterns, min(page_size, _PAGE), after)):
@@ -159,10 +159,11 @@ class CorpusReader:
     ) -> Iterator[list[Window]]:
         """For each (patterns, words), the windows in the passages that share the most with those words."""
         self._check(width)
-        rarity = self.rarity({word for _, words in wanted for word in words} - STOP_WORDS)
+        # A word that the corpus lacks is the rarest of all, and would find nothing.
+        rarity = self.rarity(self.word_counts({word for _, words in wanted for word in words} - STOP_WORDS))
 
         def weights(words: Sequence[str]) -> dict[str, float]:
-            rarest = sorted(set(words) - STOP_WORDS, key=lambda word: (-rarity[word], word))
+            rarest = sorted(rarity.keys() & words, key=lambda word: (-rarity[word], word))
             return {word: rarity[word] for word in rarest[:_MAX_SCENARIO_WORDS]}
 
         queries = [(patterns, weights(words) if patterns else {}) for patterns, words in wanted]

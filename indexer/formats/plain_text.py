@@ -8,6 +8,7 @@ from indexer.formats.source import Source
 CHUNK_CHARACTERS = 1 << 19
 # No one wraps text wider than this, so a longer line is a whole paragraph.
 WIDEST_WRAP = 120
+_BULLETS = ("- ", "* ", "• ")
 
 
 def read_documents(source: Source) -> Iterator[Document]:
@@ -30,7 +31,7 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
         elif text := text.lstrip():
             if previous_length:
                 whole_paragraphs = max(previous_length, len(text)) > WIDEST_WRAP and not text[0].islower()
-                yield "\n" if after_blank or whole_paragraphs else " "
+                yield "\n" if after_blank or whole_paragraphs or text.startswith(_BULLETS) else " "
             yield text
             previous_length, after_blank = len(text), False
         elif ends_line:

@@ -76,7 +76,7 @@ def lexicon_of(db: Connection, words: Iterable[str]) -> Lexicon:
                 FROM {WORDS} JOIN wordnet_form ON form = word JOIN wordnet_lemma USING (lemma, pos)"""
     for form, lemma, pos, tag_count, forms in db.execute(query, [listed(words)]).fetchall():
         lexicon.setdefault(form, []).append(Lemma(lemma, pos, tag_count, forms.split("|")))
-    return {form: Word(lemmas) for form, lemmas in lexicon.items()}
+    return {form: Word(form, lemmas) for form, lemmas in lexicon.items()}
 
 
 def synonyms_of(db: Connection, words: Iterable[str]) -> dict[str, list[str]]:

@@ -5,15 +5,19 @@ from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
-from indexer.text.function_words import AUXILIARIES, DETERMINERS, PREPOSITIONS, STOP_WORDS
+from indexer.text.function_words import AUXILIARIES, DETERMINERS, POSSESSIVES, PREPOSITIONS, REFLEXIVES, STOP_WORDS
 
 NOUN, VERB, ADJECTIVE, ADVERB = "n", "v", "a", "r"
 
 # In "sign agreement" and "train station" alike, the first word may be a noun or a verb. It is read as
 # a verb if WordNet's tagged texts use it as one at least this often.
 _VERB_SHARE = 0.3
+_NEARLY_ALWAYS = 0.95
 _ARTICLES = frozenset({"a", "an"})
-_AFTER_A_VERB = STOP_WORDS - {"of", "'s", "and"} | {"*"}
+_PARTICLES = PREPOSITIONS - {"of"} | {"back", "home", "like", "north", "south", "east", "west"}
+_AFTER_A_VERB = _PARTICLES | STOP_WORDS - {"of", "'s"} | {"*"}
+# Dictionaries write "make up your mind" for anyone's.
+_ANYONES = {"your": POSSESSIVES, "yourself": REFLEXIVES}
 _BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS
 # WordNet lists "to down", "to can" and "to will".
 _NEVER_VERBS = STOP_WORDS - AUXILIARIES | {"can", "will"}
@@ -30,14 +34,20 @@ class Lemma:
 class Word:
     """What WordNet knows of one written form, by part of speech."""
 
-    def __init__(self, lemmas: Sequence[Lemma] = ()) -> None:
+    def __init__(self, form: str = "", lemmas: Sequence[Lemma] = ()) -> None:
         self.lemmas = lemmas
         self.share = dict.fromkeys((NOUN, VERB, ADJECTIVE, ADVERB), 0.0)  # of its uses in the tagged texts
         self.forms: dict[str, frozenset[str]] = dict.fromkeys(self.share, frozenset())
         uses = sum(lemma.tag_count + 1 for lemma in lemmas)
         for lemma in lemmas:
             self.share[lemma.pos] += (lemma.tag_count + 1) / uses
-            self.forms[lemma.pos] = self.forms[lemma.pos].union(lemma.forms)
+            if not any(_outweighs(own, lemma) for own in lemmas if own.lemma == form):
+                self.forms[lemma.pos] = self.forms[lemma.pos].union(lemma.forms)
+
+
+def _outweighs(own: Lemma, other: Lemma) -> bool:
+    """Typed as they are, "lay" is no form of "lie", nor "means" of "mean". "Found" is still a form of "find"."""
+    return own is not other and own.pos == other.pos and own.tag_count > other.tag_count / 5
 
 
 # By written form. A multiword entry is its own only form.
@@ -105,6 +115,8 @@ def inflect(words: Sequence[str], lexicon: Lexicon) -> list[frozenset[str]]:
         forms = frozenset([word])
         if word in _ARTICLES and position < len(words) - 1:
             forms = _ARTICLES
+        if position and word in _ANYONES:
+            forms = _ANYONES[word]
         if verb:
             forms |= known[position].forms[VERB]
         if word not in STOP_WORDS and _takes_number(words, known, position):
@@ -129,7 +141,9 @@ def may_be_verb(word: str, lexicon: Lexicon) -> bool:
 def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
     """Which words are read as verbs, by their places and by how WordNet has seen them used."""
     listed = lexicon.get(" ".join(words))
-    if listed and not listed.share[VERB]:
+    # WordNet has "walk-up" only as a noun, which says nothing against "walked up".
+    phrasal = len(words) == 2 and words[1] in _PARTICLES and lexicon.get(words[0], UNKNOWN).share[VERB] >= _VERB_SHARE
+    if listed and not listed.share[VERB] and not phrasal:
         return [False] * len(words)
     verbs: list[bool] = []
     for position, word in enumerate(words):
@@ -143,13 +157,13 @@ def verbs_among(words: Sequence[str], lexicon: Lexicon) -> list[bool]:
         else:
             # After a verb, a word like "face" or "hold" is its object, unless "and" makes it a second verb.
             before = words[position - 1]
-            verb = known.share[VERB] > 0.5 and before not in _BEFORE_A_NOUN and (before == "and" or not verbs[0])
+            verb = before == "and" if verbs[0] else known.share[VERB] > 0.5 and before not in _BEFORE_A_NOUN
         verbs.append(verb)
     return verbs
 
 
 def _opens_as_verb(word: str, known: Word) -> bool:
-    # "training camp" and "frozen food" open with a modifier, not with a form of a verb.
+    # "training camp" and "frozen food" open with a modifier, not with a form of a verb as "making money" does.
     is_lemma = any(lemma.lemma == word and lemma.pos == VERB for lemma in known.lemmas)
     modifies = not is_lemma and (word.endswith("ing") or bool(known.share[ADJECTIVE]))
-    return known.share[VERB] >= _VERB_SHARE and not modifies
+    return known.share[VERB] >= (_NEARLY_ALWAYS if modifies else _VERB_SHARE)

@@ -35,6 +35,8 @@ def parse_phrase(text: str) -> Phrase:
     """The phrase's words, or an InputError that says why it cannot be searched for."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A phrase has at most {MAX_CHARACTERS} characters; this one has {len(text):,}.")
+    if any("\udc80" <= character <= "\udcff" for character in text):
+        raise InputError(f"The phrase {text!a} has bytes that are not text in this locale. Use a UTF-8 locale.")
     (phrase,) = split_phrases([text])
     length = sum(word != "'s" for word in phrase)
     if not set(phrase) - {ANY}:
@@ -111,6 +113,9 @@ def _fillers(phrase: Phrase, position: int) -> list[Pattern] | None:
         return [()]
     if word in _PLACEHOLDERS and 0 < position < len(phrase) - 1:
         return [(None,), (None, None)]
+    # Dictionaries close "get rid of something" with an object that is no part of it.
+    if word in _PLACEHOLDERS and position > 1 and phrase[position - 1] not in _PLACEHOLDERS | {ANY}:
+        return [()]
     return [(REFLEXIVES,)] if word == "oneself" else None
 
 

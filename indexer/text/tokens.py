@@ -168,7 +168,7 @@ def _after_full_stops(text: str, codes: Codes, periods: Offsets, starts: Offsets
 
 def _abbreviates(text: str, start: int, period: int, next_start: int, next_end: int) -> bool:
     word = text[start:period]
-    initial = len(word) == 1 and word.isalpha() and (word.isupper() or text[start - 1 : start] == ".")
+    initial = len(word) == 1 and word.isalpha() and ((word.isupper() and word != "I") or text[start - 1 : start] == ".")
     if not initial and word.lower() not in _ABBREVIATIONS:
         return False
     # In "the U.S. The next day" one period does both jobs.

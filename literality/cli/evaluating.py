@@ -36,7 +36,7 @@ _plot_option = click.option("--plot", metavar="OUT", help="Also draw the results
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--method", "methods", metavar="NAME", multiple=True, help=f"Repeat for more: {METHOD_HELP}")
 @_plot_option
-@click.option("--trivial/--no-trivial", default=True, help="Show the trivial predictors too, as by default.")
+@click.option("--no-trivial", "trivial", flag_value=False, default=True, help="Leave out the trivial predictors.")
 @run_option
 @_rated_file_options
 def evaluate(

@@ -18,6 +18,7 @@ from literality.cli.output import print_rows
 @encoding_option
 @click.option("--text-field", metavar="NAME", help="The field of JSON Lines that holds the text.")
 @click.option("--window", type=int, help="Words kept on each side of a phrase, in a new corpus. Default: 20.")
+@click.option("--prune", is_flag=True, help="Also take out the text of files that are no longer on disk.")
 @json_option
 def ingest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Load text or JSON Lines files, or folders of them, into a corpus.

@@ -8,9 +8,9 @@ import numpy as np
 from indexer.text.function_words import PRONOUNS
 from indexer.text.inflection import NOUN, VERB, lemma_of
 from indexer.text.phrases import Phrase
-from scorer.constituents import constituents, roles, verb_phrases
+from scorer.cooccurrence.constituents import constituents, roles, verb_phrases
+from scorer.cooccurrence.space import Space
 from scorer.evidence import Batch, NoEvidenceError
-from scorer.space import Space
 
 # WordNet has no pronouns. The paper takes those of its data set; with a fixed list, no score depends on its batch.
 OBJECT_PRONOUNS = sorted(PRONOUNS - {"i", "he", "she", "we", "they", "who", "whom", "what", "which"})

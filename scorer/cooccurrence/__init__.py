@@ -1,0 +1,1 @@
+"""What `neighbours` works with: the weighted co-occurrence space, and the substitutions in a phrase."""
