@@ -9,8 +9,8 @@ from scorer.scoring import Scorer
 EXAMPLES = [
     ("heavy metal", "The river is polluted with heavy metals such as lead and mercury."),
     ("heavy metal", "The band played loud heavy metal music at the concert."),
-    ("red tape", "She sealed the parcel with red tape."),
-    ("red tape", "The permit was held up by government red tape."),
+    ("hot water", "Rinse the cups in hot water."),
+    ("hot water", "The minister is in hot water over her expenses."),
 ]
 
 

@@ -82,7 +82,7 @@ class Batch:
     @cached_property
     def frequencies(self) -> Mapping[Phrase, Frequencies]:
         found = self.snapshot.frequencies(self.phrases, self._count_by_sampling if self.method.uses_windows else None)
-        self.vocabulary.bags(each.words for own in found.values() for each in own.perturbations if each.frequency)
+        self.vocabulary.bags(each.words for own in found.values() for each in own.perturbations)
         return found
 
     def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
@@ -188,8 +188,13 @@ class Evidence:
         """The most frequent of those that occur. If none does, there is no score."""
         if most_frequent := self._batch.most_frequent(self.words):
             return most_frequent
-        if tried := len(self._batch.frequencies[self.words].perturbations):
-            raise NoEvidenceError(f"none of the phrase's {tried} perturbations occurs in the corpus")
+        raise NoEvidenceError(f"none of the phrase's {len(self.all_perturbations)} perturbations occurs in the corpus")
+
+    @property
+    def all_perturbations(self) -> list[Perturbation]:
+        """The most frequent first, whether or not they occur. If there is none, there is no score."""
+        if every := self._batch.frequencies[self.words].perturbations:
+            return every
         raise NoEvidenceError("WordNet has no synonym for any word of the phrase")
 
     @property

@@ -35,6 +35,17 @@ def test_crm_words(tiny, write):
     assert score("The heavy metal guitar", kbs="senses") == expected(mix((0.1, context), (0.9, kb)))
 
 
+def test_crm_words_needs_no_occurrence(tiny):
+    result = Scorer(tiny, "crm-words", kbs=[]).score("toxic guitar", explain=True)
+    assert result.reason == "WordNet has no synonym for any word of the phrase"
+    result = Scorer(tiny, "crm-words", kbs=[]).score("guitar beam", explain=True)
+    used = result.explanation["perturbations"]
+    assert len(used) > 7
+    assert {each["frequency"] for each in used} == {0}
+    # Each is "guitar" and a word with no vector.
+    assert result.score == pytest.approx(cos((0, 1, 1), (0, 1, 0)))
+
+
 def test_a_function_is_a_method(tiny):
     def rivers(evidence):
         if not evidence.scenario_words:

@@ -16,6 +16,6 @@ def baseline(represent: Represent, evidence: Evidence, parameters: Parameters) -
         lambda: {
             "occurrences": evidence.occurrences,
             "windows": contexts.explain()["windows"],
-            "perturbations": perturbation_rows(evidence, terms),
+            "perturbations": perturbation_rows(contexts, terms),
         },
     )

@@ -1,11 +1,12 @@
 """Wang et al. (2019): the contextual representation model. docs/methods.md gives each choice's reason."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
+from indexer.perturbations import Perturbation
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters
@@ -26,6 +27,7 @@ class Contexts:
     local: Floats
     candidates: Rows
     perturbations: Rows
+    perturbed: Sequence[Perturbation]  # what each of those rows stands for
     similarity: Callable[[Rows, Floats], Floats]
     explain: Callable[[], dict[str, Any]]
 
@@ -89,7 +91,9 @@ def window_contexts(represent: Represent, evidence: Evidence, parameters: Parame
         lines = evidence.lines([(pool.windows[n], float(fits[n]) if fits.any() else None) for n in best])
         return {"global_windows": pool.sampled, "local_windows": size, "windows": [asdict(line) for line in lines]}
 
-    return Contexts(global_, local, texts.candidates, texts.perturbations, texts.similarity, explain)
+    return Contexts(
+        global_, local, texts.candidates, texts.perturbations, evidence.perturbations, texts.similarity, explain
+    )
 
 
 def crm(build: Callable[[Evidence, Parameters], Contexts], evidence: Evidence, parameters: Parameters) -> Outcome:
@@ -98,10 +102,10 @@ def crm(build: Callable[[Evidence, Parameters], Contexts], evidence: Evidence, p
     return Outcome(float(terms.mean()), lambda: _explain(contexts, terms, evidence, parameters))
 
 
-def perturbation_rows(evidence: Evidence, terms: Floats) -> list[dict[str, Any]]:
+def perturbation_rows(contexts: Contexts, terms: Floats) -> list[dict[str, Any]]:
     return [
         {"perturbation": each.text, "frequency": each.frequency, "similarity": similarity}
-        for each, similarity in zip(evidence.perturbations, terms.tolist(), strict=True)
+        for each, similarity in zip(contexts.perturbed, terms.tolist(), strict=True)
     ]
 
 
@@ -117,5 +121,5 @@ def _explain(contexts: Contexts, terms: Floats, evidence: Evidence, parameters: 
         "occurrences": evidence.occurrences,
         **contexts.explain(),
         "candidates": sorted(candidates, key=lambda row: -row["similarity"]),
-        "perturbations": perturbation_rows(evidence, terms),
+        "perturbations": perturbation_rows(contexts, terms),
     }

@@ -11,10 +11,11 @@ from scorer.similarity import MEASURES
 def word_contexts(evidence: Evidence, parameters: Parameters) -> Contexts:
     """The global context is the phrase's own words, and the local one is the scenario's content words.
 
-    A perturbation is its words too. The corpus only chooses which perturbations are used.
+    A perturbation is its words too. The corpus only chooses among them, so if none occurs, all tie and all are used.
     """
     content = [word for word in evidence.whole_scenario if word not in STOP_WORDS]
-    texts = evidence.vectors([evidence.words, content, *(each.words for each in evidence.perturbations)])
+    chosen = evidence.perturbations if evidence.all_perturbations[0].frequency else evidence.all_perturbations
+    texts = evidence.vectors([evidence.words, content, *(each.words for each in chosen)])
     phrase, scenario, perturbations = texts[0], texts[1], texts[2:]
     if not phrase.any():
         raise NoEvidenceError("none of the phrase's words has a vector")
@@ -23,6 +24,7 @@ def word_contexts(evidence: Evidence, parameters: Parameters) -> Contexts:
         scenario if scenario.any() else phrase,
         candidate_embeddings(evidence, len(phrase)),
         perturbations,
+        chosen,
         MEASURES[parameters.similarity],
         lambda: {"content_words": " ".join(content) or None},
     )
