@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py DATA
 
-DATA holds corpus/*.jsonl.zst, ratings/wang2019.tsv and kb/wang2019-senses.jsonl. Run nothing else meanwhile.
+DATA holds corpus/*.jsonl.zst, ratings/wang2019.tsv, ratings/venkatapathy2005.tsv and kb/wang2019-senses.jsonl.
+Run nothing else meanwhile.
 """
 
 import os
@@ -80,6 +81,19 @@ def time_scoring(index: Index, ratings: Path, every: int) -> None:
     print(f"The obvious script: {theirs:.1f} rows a second. Ratio, first time: {len(rows) / first / theirs:.1f}")
 
 
+def time_sweeps(ratings: Path) -> None:
+    for method in ("crm", "crm-ranked", "crm-words"):
+        options = (ratings, "--method", method, "--kb", "wang2019-senses")
+        one, grid = run("evaluate", *options, "--no-trivial")[0], run("sweep", *options)[0]
+        print(f"{method}: one evaluation {one:.1f} s, a sweep {grid:.1f} s. Ratio: {grid / one:.1f}")
+
+
+def time_neighbours(ratings: Path) -> None:
+    build, memory = run("score", "lend money", "--method", "neighbours")
+    print(f"neighbours: the counts take {build:.0f} s, in {memory} MB")
+    print(f"neighbours: {ratings.name} then takes {run('score', '--file', ratings, '--method', 'neighbours')[0]:.1f} s")
+
+
 def time_commands() -> None:
     scenario = "The report on pollution in the river came out last week."
     phrases = [
@@ -111,6 +125,8 @@ def main(data: Path, every: int) -> None:
             index.load_kb(data / "kb/wang2019-senses.jsonl")
             time_scoring(index, data / "ratings/wang2019.tsv", every)
             time_commands()
+            time_sweeps(data / "ratings/wang2019.tsv")
+            time_neighbours(data / "ratings/venkatapathy2005.tsv")
         finally:
             index.down()
 
