@@ -345,7 +345,7 @@ def test_second_home_without_namespaces_uses_loopback_and_says_so(running: Path,
 @pytest.mark.skipif(not IS_ROOT, reason="only root runs the servers as another account")
 def test_root_keeps_other_accounts_out_and_explains_a_home_it_cannot_use(other_home: Path) -> None:
     local.postgres(other_home)
-    reach = ["test", "-e", str(other_home / "servers/postgres/state/PG_VERSION")]
+    reach = ["test", "-e", str(other_home / "servers/postgres/state/data/PG_VERSION")]
     assert subprocess.run(reach).returncode == 0
     assert subprocess.run(reach, user=pwd.getpwnam("nobody").pw_uid).returncode != 0
 

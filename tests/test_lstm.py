@@ -35,12 +35,12 @@ def test_one_step_of_the_lstm_by_hand():
     assert probabilities(weights, np.array([[7.0]]))[4] == pytest.approx(math.exp(hidden) / (4 + math.exp(hidden)))
 
 
-def test_the_steps_are_the_words_and_then_the_crms_contexts(tiny):
+def test_a_missing_context_is_a_step_of_zeros(tiny):
     scorer = Scorer(tiny, "lstm-crm", kbs="senses", min_windows=1, alpha=0.5, threshold=0.9)
     tiny_words = [("heavy metal", "river"), ("purple beam", "river")]
     no_vector, no_contexts = scorer.apply(lambda evidence: context_steps(evidence, scorer.parameters), tiny_words)
     assert no_vector is None
-    assert no_contexts.tolist() == [[0, 0, 0], [0, 0, 1], [1, 0, 0], *[[0, 0, 0]] * 4]
+    assert no_contexts.tolist() == [[1, 0, 0], *[[0, 0, 0]] * 4, [0, 0, 0], [0, 0, 1]]
 
 
 def test_the_contexts_among_the_steps(tiny, write):
@@ -48,7 +48,7 @@ def test_the_contexts_among_the_steps(tiny, write):
     scorer = Scorer(tiny, "lstm-crm", kbs="senses", min_windows=1, alpha=0.5, threshold=0.9)
     (steps,) = scorer.apply(lambda evidence: context_steps(evidence, scorer.parameters), [("heavy metal", "river")])
     expected = [[1, 0, 0], [0.5, 0.375, 0.25], [1, 0, 0.25], [1, 0, 0.5], [1 / 4, 1 / 6, 7 / 12]]
-    assert steps[2:] == pytest.approx(np.array(expected))
+    assert steps[:5] == pytest.approx(np.array(expected))
 
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 4)), min_size=20, max_size=200), st.integers(0, 9))

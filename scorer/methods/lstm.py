@@ -33,17 +33,17 @@ def word_steps(evidence: Evidence, parameters: Parameters) -> Floats:
 
 
 def context_steps(evidence: Evidence, parameters: Parameters) -> Floats:
-    """The phrase's words, then the scenario, global, local, KB and perturbations' contexts.
+    """The scenario, global, local, KB and perturbations' contexts, then the phrase's words.
 
-    One that the stores lack is a step of zeros.
+    A context that the stores lack is a step of zeros. The words come last, or the LSTM forgets them.
     """
     words, (scenario,) = word_steps(evidence, parameters), evidence.vectors([evidence.scenario_words])
     try:
         contexts = window_contexts(as_embeddings, evidence, parameters)
     except NoEvidenceError:
-        return np.vstack([words, scenario, np.zeros((4, len(scenario)))])
+        return np.vstack([scenario, np.zeros((4, len(scenario))), words])
     kb = candidate_weights(contexts, localise(contexts, parameters.alpha), parameters.threshold) @ contexts.candidates
-    return np.vstack([words, scenario, contexts.global_, contexts.local, kb, contexts.perturbations.mean(axis=0)])
+    return np.vstack([scenario, contexts.global_, contexts.local, kb, contexts.perturbations.mean(axis=0), words])
 
 
 def normalised(steps: Floats) -> Floats:
