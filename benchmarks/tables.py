@@ -114,7 +114,7 @@ def main(data: Path, corpus: str) -> None:
     def publish(name: str, text: str) -> None:
         print(text, end="\n\n", flush=True)
         block = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        page.write_text(block.sub(lambda _: text + "\n", page.read_text("utf-8")), "utf-8")
+        page.write_text(block.sub(lambda _: text + "\n", page.read_text("utf-8"), count=1), "utf-8")
 
     publish("wang", wang_table(scorers(WANG), wang))
     models = [Scorer(index, method, kbs=KB, model=f"papers-{method}", **sources) for method in WANG_SUPERVISED]

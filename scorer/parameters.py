@@ -27,7 +27,7 @@ class Parameters:
     perturbations: int = _number(7, 1, 1_000, "How many of the most frequent perturbations to use.")
     list_length: int = _number(1_000, 1, 1_000_000, "The length of a ranked list.")
     similarity: str = _choice("cosine", "pearson", meaning="The measure of similarity.")
-    max_windows: int = _number(200, 1, 100_000, "The size of the sample of a frequent phrase's windows.")
+    max_windows: int = _number(100, 1, 100_000, "The size of the sample of a frequent phrase's windows.")
     k: int = _number(20, 1, 20, "How many neighbours to substitute.")
     neighbours_from: str = _choice("wordnet", "vectors", meaning="WordNet's siblings, or the co-occurrence space.")
     substitute: str = _choice("head", "verb", "noun", "both", meaning="Which word its neighbours replace.")

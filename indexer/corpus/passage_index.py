@@ -55,7 +55,8 @@ _OCCURRENCES = (
 _NO_SEAMS = {"range": {"sample": {"gt": SEAM}}}
 _ORDER = ("sample", "place", "part")
 _LAST = 2**62
-FIRST_PAGE = (SEAM, 0, 0)
+# After every seam and before every passage, which spares each search a filter.
+FIRST_PAGE = (0, -1, 0)
 
 
 def page_after(passage: Passage, *, skip_copies: bool) -> tuple[int, int, int]:
@@ -97,7 +98,7 @@ def sample_page(patterns: Sequence[Pattern], parts: Json, size: int, after: Sequ
     return {
         "size": size,
         "track_total_hits": False,
-        "query": {"bool": {"filter": [_matching_any(patterns), parts, _NO_SEAMS]}},
+        "query": {"bool": {"filter": [_matching_any(patterns), parts]}},
         "sort": _ORDER,
         "search_after": after,
     }
