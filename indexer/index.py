@@ -14,7 +14,7 @@ from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
-from indexer.formats.files import list_files, stem
+from indexer.formats.files import AnyPath, list_files, stem
 from indexer.formats.vectors import read_vectors
 from indexer.lexical import kb, vectors, wordnet
 from indexer.names import DEFAULT, unknown
@@ -29,7 +29,6 @@ from indexer.text.phrases import checked_scenario, parse_phrase
 if TYPE_CHECKING:
     from indexer.corpus.ingest import IngestSummary
 
-AnyPath = str | os.PathLike[str]
 Kind = Literal["corpus", "kb", "vectors", "model", "run"]
 
 MAX_LINES = 100_000
@@ -254,10 +253,13 @@ class Index:
         with self._postgres.connection() as db:
             if _checked(kind) == "corpus":
                 corpora.drop_corpus(db, self._search, name)
-            else:
-                {"kb": kb.drop_kb, "vectors": vectors.drop_vectors, "model": models.drop_model, "run": runs.drop_run}[
-                    kind
-                ](db, name)
+            elif kind == "kb":
+                kb.drop_kb(db, name)
+            elif kind == "vectors":
+                vectors.drop_vectors(db, name)
+            # A model or a run is one row, in the table of that name.
+            elif not db.execute(f"DELETE FROM {kind} WHERE name = %s", [name]).rowcount:
+                raise unknown(name, kind, [known for (known,) in db.execute(f"SELECT name FROM {kind} ORDER BY name")])
 
 
 def _checked(kind: Kind) -> Kind:

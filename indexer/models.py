@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from indexer.names import checked_name, unknown
+from indexer.names import checked_name
 from indexer.stores.postgres import Connection
 
 
@@ -27,8 +27,3 @@ def save_model(db: Connection, name: str, about: Mapping[str, Any], weights: byt
 def find_model(db: Connection, name: str) -> StoredModel | None:
     row = db.execute("SELECT about, weights FROM model WHERE name = %s", [name], binary=True).fetchone()
     return StoredModel(*row) if row else None
-
-
-def drop_model(db: Connection, name: str) -> None:
-    if not db.execute("DELETE FROM model WHERE name = %s", [name]).rowcount:
-        raise unknown(name, "model", [name for (name,) in db.execute("SELECT name FROM model ORDER BY name")])

@@ -8,7 +8,7 @@ import orjson
 from xxhash import xxh3_128_digest
 
 from indexer.formats.records import storable
-from indexer.names import checked_name, unknown
+from indexer.names import checked_name
 from indexer.stores.postgres import Connection, value
 
 _SETUP = ("phrase", "scenario", "method", "corpus", "kbs", "vectors", "parameters")
@@ -33,8 +33,3 @@ def save_scores(db: Connection, run: str, results: Iterable[Mapping[str, Any]]) 
                 DO UPDATE SET score = excluded.score, reason = excluded.reason, scored_at = now()""",
             [value(db, query, [checked_name(run, "run")]), orjson.dumps(list(rows.values())).decode()],
         )
-
-
-def drop_run(db: Connection, name: str) -> None:
-    if not db.execute("DELETE FROM run WHERE name = %s", [name]).rowcount:
-        raise unknown(name, "run", [name for (name,) in db.execute("SELECT name FROM run ORDER BY name")])

@@ -58,8 +58,12 @@ class CorpusReader:
 
         The probability is Poisson's, from the word's count. A word that the corpus lacks counts as seen once.
         """
-        counts, share = self.word_counts(words), 2 * self.corpus.window / self.corpus.words
-        return {word: -math.log(-math.expm1(-share * counts.get(word, 1))) for word in words}
+        counts = self.word_counts(words)
+        return {word: self._rarity(counts.get(word, 1)) for word in words}
+
+    def _rarity(self, occurrences: int) -> float:
+        share = 2 * self.corpus.window / self.corpus.words
+        return -math.log(-math.expm1(-share * occurrences))
 
     def attested(self, each: Sequence[Patterns]) -> list[list[Pattern]]:
         """The same patterns, without the forms that the corpus never has beside their neighbours."""
@@ -160,7 +164,8 @@ class CorpusReader:
         """For each (patterns, words), the windows in the passages that share the most with those words."""
         self._check(width)
         # A word that the corpus lacks is the rarest of all, and would find nothing.
-        rarity = self.rarity(self.word_counts({word for _, words in wanted for word in words} - STOP_WORDS))
+        counts = self.word_counts({word for _, words in wanted for word in words} - STOP_WORDS)
+        rarity = {word: self._rarity(occurrences) for word, occurrences in counts.items()}
 
         def weights(words: Sequence[str]) -> dict[str, float]:
             rarest = sorted(rarity.keys() & words, key=lambda word: (-rarity[word], word))

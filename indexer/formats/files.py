@@ -14,6 +14,8 @@ from xopen import xopen
 from indexer.errors import InputError
 from indexer.progress import say
 
+AnyPath = str | os.PathLike[str]
+
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _BUFFER_BYTES = 1 << 18
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from indexer.errors import InputError
-from indexer.formats.files import whole_or_absent
-from scorer.evaluation.ratings import AnyPath
+from indexer.formats.files import AnyPath, whole_or_absent
 
 if TYPE_CHECKING:
     from scorer.evaluation.report import Evaluation

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from indexer.errors import InputError
+from indexer.formats.files import AnyPath
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.text.phrases import MAX_CHARACTERS, spell, split_phrases
 from scorer.similarity import Floats
 
 FOLDS = 5
 
-AnyPath = str | os.PathLike[str]
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 

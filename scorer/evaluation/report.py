@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError
+from indexer.formats.files import AnyPath
 from indexer.progress import say, with_progress
 from scorer.evaluation import plots, statistics
-from scorer.evaluation.ratings import AnyPath, Mask, Ratings, filled, read_each
+from scorer.evaluation.ratings import Mask, Ratings, filled, read_each
 from scorer.evaluation.trivial import TRIVIAL
 from scorer.result import Result
 from scorer.scoring import Scorer

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError
+from indexer.formats.files import AnyPath
 from scorer.evaluation import plots, statistics
-from scorer.evaluation.ratings import AnyPath, Ratings, filled, read_ratings
+from scorer.evaluation.ratings import Ratings, filled, read_ratings
 from scorer.evidence import Evidence
 from scorer.methods import CONTEXTS
 from scorer.methods.crm import similarities

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError, LiteralityError
+from indexer.formats.files import AnyPath
 from indexer.names import checked_name
 from indexer.progress import with_progress
 from scorer.evaluation import statistics
-from scorer.evaluation.ratings import AnyPath, read_each
+from scorer.evaluation.ratings import read_each
 from scorer.evidence import Evidence
 from scorer.methods import STEPS
 from scorer.methods.lstm import GRADES, expected_grade, inputs_of, probabilities
