@@ -11,4 +11,5 @@ context.run_migrations()
 # The views are declared once, in a file that analysts read, for the newest tables. Replacing them in
 # place keeps their grants, and the views that users have built on them.
 if context.get_context().get_current_revision() == context.get_head_revision():
-    connection.connection.execute((shipped("sql") / "views.sql").read_text("utf-8"))
+    for views in sorted((shipped("sql") / "views").glob("*.sql")):
+        connection.connection.execute(views.read_text("utf-8"))

@@ -1,17 +1,20 @@
 """Real servers for the whole test run, and a database of its own for each test.
 
-The servers and WordNet are downloaded once, into pytest's cache folder.
+The servers and WordNet are downloaded once, into pytest's cache folder. Servers that were already up
+stay up.
 """
 
 import json
 import os
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import psycopg
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+from xxhash import xxh3_64_hexdigest
 
 from indexer import local
 from literality import Index, StoreError
@@ -29,9 +32,11 @@ for name in [name for name in os.environ if name.startswith("LITERALITY_")]:
 @pytest.fixture(scope="session")
 def home(request):
     folder = request.config.cache.mkdir("home")
+    were_up = any(server.running for server in local.status(folder))
     local.up(folder)
     yield folder
-    local.down(folder)
+    if not were_up:
+        local.down(folder)
 
 
 @pytest.fixture(scope="session")
@@ -53,9 +58,19 @@ def new_database(home):
 
 @pytest.fixture(scope="session")
 def with_wordnet(home, new_database, tmp_path_factory):
-    """The name of a database that holds WordNet and nothing else."""
-    url = new_database()
-    path = tmp_path_factory.mktemp("text") / "first.txt"
+    """The name of a database that holds WordNet and nothing else. It is kept until the code that made it changes."""
+    sources = ["migrations/**/*.py", "sql/**/*.sql", "indexer/text/*.py", "indexer/*/wordnet.py", "indexer/*/kb.py"]
+    files = sorted(path for source in sources for path in Path(__file__).parents[1].glob(source))
+    name = f"wordnet_{xxh3_64_hexdigest(b''.join(map(Path.read_bytes, files)))}"
+    with psycopg.connect(local.postgres(home), autocommit=True) as db:
+        db.execute("SELECT pg_advisory_lock(hashtext(%s))", [name])
+        if not db.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).fetchone():
+            made = _load_wordnet(home, new_database(), tmp_path_factory.mktemp("text") / "first.txt")
+            db.execute(f"ALTER DATABASE {made} RENAME TO {name}")
+    return name
+
+
+def _load_wordnet(home, url, path):
     path.write_text("Counting installs WordNet.")
     with Index(postgres_url=url, home=home) as index:
         index.ingest(path)

@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from literality import LiteralityError
-from literality.cli import asking, evaluating, housekeeping, loading, scoring
+from literality.cli import asking, evaluating, housekeeping, ingesting, loading, scoring
+
+_MODULES = (scoring, asking, ingesting, loading, evaluating, housekeeping)
 
 
 class _Commands(click.Group):
@@ -29,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[*scoring.COMMANDS, *asking.COMMANDS, *loading.COMMANDS, *evaluating.COMMANDS, *housekeeping.COMMANDS],
+    commands=[command for module in _MODULES for command in module.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="literality")

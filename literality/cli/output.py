@@ -3,12 +3,15 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from numbers import Number
 from typing import Any
 
 import click
+
+from literality import PartialLoadError
 
 Row = Mapping[str, Any]
 
@@ -84,3 +87,12 @@ def shown(value: Any, missing: str = "-") -> str:
             f"{shown(name)} {f'{each:g}' if isinstance(each, float) else shown(each)}" for name, each in value.items()
         )
     return "".join(character if character.isprintable() else " " for character in str(value))
+
+
+def print_summary(load: Callable[[], Any], as_json: bool) -> None:
+    """What a load did, even if some of its files failed."""
+    try:
+        print_rows([asdict(load())], as_json)
+    except PartialLoadError as error:
+        print_rows([asdict(error.summary)], as_json)
+        raise

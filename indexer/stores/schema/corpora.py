@@ -1,0 +1,91 @@
+"""Corpora and their ledger."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+from indexer.stores.schema.columns import Word, belongs_to, counter, metadata, named, now, required, serial_id
+
+named(
+    "corpus",
+    required("search_index", Text),
+    required("tokeniser_version", Integer),
+    required("mapping_version", Integer),
+    required("window_words", Integer),
+    counter("state"),
+    counter("documents"),
+    counter("words"),
+)
+Table(
+    "file_version",
+    metadata,
+    serial_id(),
+    belongs_to("corpus_id", "corpus"),
+    required("path", Text),
+    required("digest", Text),
+    required("options", Text),
+    required("status", Text, server_default="loading"),
+    now("changed_at"),
+    Index("file_version_digest", "corpus_id", "digest"),
+)
+Table(
+    "file_path",
+    metadata,
+    belongs_to("corpus_id", "corpus", primary_key=True),
+    Column("path", Word, primary_key=True),
+    required("signature", Text),
+    belongs_to("version_id", "file_version", index=True),
+)
+Table(
+    "part",
+    metadata,
+    serial_id(),
+    belongs_to("version_id", "file_version", index=True),
+    required("flushed", Boolean, server_default="false"),
+    counter("sections"),
+    counter("documents"),
+    counter("passages"),
+    counter("words"),
+    Column("word_counts", LargeBinary),
+    now("started_at"),
+)
+Table(
+    "document",
+    metadata,
+    Column("version_id", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    required("id", Text),
+    Column("title", Text),
+    Column("url", Text),
+    required("fields", JSONB),
+)
+Table(
+    "skipped_record",
+    metadata,
+    belongs_to("version_id", "file_version", primary_key=True),
+    Column("position", BigInteger, primary_key=True),
+    required("reason", Text),
+)
+Table(
+    "word_count",
+    metadata,
+    Column("corpus_id", BigInteger, primary_key=True),
+    Column("word", Word, primary_key=True),
+    required("frequency", BigInteger),
+)
+
+Table(
+    "pair_filter",
+    metadata,
+    belongs_to("corpus_id", "corpus", primary_key=True),
+    Column("block", Integer, primary_key=True),
+    required("bits", LargeBinary),
+)
