@@ -27,6 +27,7 @@ from indexer.stores.search import SearchServer
 from indexer.text.phrases import checked_scenario, parse_phrase
 
 if TYPE_CHECKING:
+    from indexer.backup import BackupSummary
     from indexer.corpus.ingest import IngestSummary
 
 Kind = Literal["corpus", "kb", "vectors", "model", "run"]
@@ -114,6 +115,18 @@ class Index:
             vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
             for name in corpora.corpus_names(db):
                 build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
+
+    def backup(self, path: AnyPath) -> "BackupSummary":
+        """Write all that the local stores hold to one file."""
+        from indexer.backup import back_up
+
+        return back_up(self.settings, self._postgres, self._search, Path(path))
+
+    def restore(self, path: AnyPath, *, replace: bool = False) -> "BackupSummary":
+        """Fill the local stores from a backup. Stores that hold anything are refused, unless `replace`."""
+        from indexer.backup import restore
+
+        return restore(self.settings, self._postgres, self._search, Path(path), replace=replace)
 
     # Loading
 
