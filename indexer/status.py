@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from indexer import local
+from indexer.corpus.agreement import corpus_faults
 from indexer.errors import StoreError
 from indexer.settings import Settings, without_secrets
 from indexer.stores.postgres import Postgres, value
@@ -28,6 +29,7 @@ class Status:
     home: str
     servers: list[ServerState]
     contents: Contents  # empty unless Postgres is running
+    faults: dict[str, str]  # by corpus, why it cannot be read; empty unless both servers are running
 
 
 def read_status(
@@ -49,7 +51,12 @@ def read_status(
         if settings.elasticsearch_url
         else _local(ours[1]),
     ]
-    return Status(str(settings.home), servers, contents() if servers[0].state == "running" else {})
+    running = [server.state == "running" for server in servers]
+    faults = {}
+    if all(running):
+        with postgres.connection() as db:
+            faults = corpus_faults(db, search)
+    return Status(str(settings.home), servers, contents() if running[0] else {}, faults)
 
 
 def _local(server: local.ServerStatus) -> ServerState:

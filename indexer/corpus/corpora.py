@@ -1,5 +1,6 @@
 """Creating, finding and dropping corpora."""
 
+import shlex
 import uuid
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -31,7 +32,8 @@ class Corpus:
     def out_of_step(self, detail: str) -> StoreError:
         return StoreError(
             f"The search server is out of step with Postgres on corpus {self.name!r}: {detail}. If this is the "
-            f"right server, run `literality corpus drop {self.name}` and ingest its files again."
+            "right server, run `literality restore FILE --replace` with a backup of a local home, or "
+            f"`literality corpus drop {shlex.quote(self.name)}` and ingest its files again."
         )
 
 
@@ -81,28 +83,32 @@ def open_corpus(db: Connection, search: SearchServer, name: str, window: int | N
     """The corpus to write to, created if need be. The caller holds the writers' lock."""
     if window is not None and not 1 <= window <= MAX_WINDOW:
         raise InputError(f"--window must lie between 1 and {MAX_WINDOW}.")
-    # A random name lets any number of databases share one search server.
     db.execute(
         """INSERT INTO corpus (name, search_index, window_words, tokeniser_version, mapping_version)
            VALUES (%s, %s, %s, %s, %s) ON CONFLICT (name) DO NOTHING""",
-        [
-            checked_name(name, "corpus"),
-            f"literality-{uuid.uuid4().hex}",
-            window or DEFAULT_WINDOW,
-            TOKENISER_VERSION,
-            MAPPING_VERSION,
-        ],
+        [checked_name(name, "corpus"), new_index_name(), window or DEFAULT_WINDOW, TOKENISER_VERSION, MAPPING_VERSION],
     )
     corpus = find_corpus(db, name)
     assert corpus is not None
     if window and window != corpus.window:
         raise InputError(f"Corpus {name!r} keeps windows of {corpus.window} words. Use a new corpus for {window}.")
     with search.client() as client:
-        if not client.indices.exists(index=corpus.search_index):
-            if holds_text(db, corpus):
-                raise corpus.out_of_step("its index is missing")
-            client.indices.create(index=corpus.search_index, settings=SETTINGS, mappings=MAPPINGS)
+        exists = client.indices.exists(index=corpus.search_index)
+    if not exists:
+        if holds_text(db, corpus):
+            raise corpus.out_of_step("its index is missing")
+        create_index(search, corpus)
     return corpus
+
+
+def new_index_name() -> str:
+    """A random name lets any number of databases share one search server."""
+    return f"literality-{uuid.uuid4().hex}"
+
+
+def create_index(search: SearchServer, corpus: Corpus) -> None:
+    with search.client() as client:
+        client.indices.create(index=corpus.search_index, settings=SETTINGS, mappings=MAPPINGS)
 
 
 def holds_text(db: Connection, corpus: Corpus) -> bool:
@@ -110,6 +116,12 @@ def holds_text(db: Connection, corpus: Corpus) -> bool:
     query = """SELECT 1 FROM part p JOIN file_version v ON v.id = p.version_id
                WHERE v.corpus_id = %s AND p.flushed AND v.status <> 'retired' LIMIT 1"""
     return bool(value(db, query, [corpus.id]))
+
+
+def corpora_with_text(db: Connection) -> list[Corpus]:
+    """Every corpus that `holds_text`, whichever version of Literality indexed it."""
+    rows = db.execute(f"SELECT {_COLUMNS} FROM corpus ORDER BY name").fetchall()
+    return [corpus for row in rows if holds_text(db, corpus := Corpus(*row[:-2]))]
 
 
 def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
@@ -123,5 +135,4 @@ def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
                 raise unknown(name, "corpus", [name for (name,) in db.execute("SELECT name FROM corpus")])
             db.execute("DELETE FROM word_count WHERE corpus_id = %s", [row[0]])
             db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [row[0]])
-            with search.client() as client:
-                client.indices.delete(index=row[1], ignore_unavailable=True)
+            search.delete_index(row[1])

@@ -57,6 +57,7 @@ _ORDER = ("sample", "place", "part")
 _LAST = 2**62
 # After every seam and before every passage, which spares each search a filter.
 FIRST_PAGE = (0, -1, 0)
+NEWEST_PART: Json = {"size": 0, "track_total_hits": False, "aggs": {"newest": {"max": {"field": "part"}}}}
 
 
 def page_after(passage: Passage, *, skip_copies: bool) -> tuple[int, int, int]:
@@ -80,8 +81,8 @@ def in_parts(parts: Sequence[int]) -> Json:
     return {"bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}}
 
 
-def passage_count(parts: Json) -> Json:
-    return {"size": 0, "track_total_hits": True, "query": parts}
+def census(parts: Json) -> Json:
+    return {"size": 0, "track_total_hits": True, "query": parts, "aggs": {"checksum": {"sum": {"field": "part"}}}}
 
 
 def occurrence_count(pattern: Pattern, parts: Json) -> Json:

@@ -34,7 +34,7 @@ class Postgres:
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         """A connection in autocommit mode."""
-        with _explained():
+        with explained():
             db = self._checked_out()
             try:
                 yield db
@@ -60,7 +60,7 @@ class Postgres:
 
     def _connect(self, *, migrate: bool) -> Connection:
         url = self._url()
-        with _explained():
+        with explained():
             db = connect(url)
             try:
                 with self._migrating:
@@ -98,8 +98,13 @@ def use_our_schema(db: Connection) -> None:
     )
 
 
+def known_revisions() -> list[str]:
+    """The schema's revisions, oldest first."""
+    return sorted(path.name.split("_")[0] for path in (shipped("migrations") / "versions").glob("*_*.py"))
+
+
 def _needs_migration(db: Connection, migrate: bool) -> bool:
-    known = sorted(path.name.split("_")[0] for path in (shipped("migrations") / "versions").glob("*_*.py"))
+    known = known_revisions()
     if value(db, "SELECT to_regclass(%s)", [f"{SCHEMA}.alembic_version"]) is None:
         return True
     revision = value(db, f"SELECT version_num FROM {SCHEMA}.alembic_version")
@@ -117,7 +122,8 @@ def _needs_migration(db: Connection, migrate: bool) -> bool:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Put Postgres's failures in words."""
     try:
         yield
     except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:

@@ -22,6 +22,7 @@ from indexer.settings import Settings, without_secrets
 Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 600
+_SCROLL_PAGE = 2_000
 _CONNECTIONS = 32
 _BUSY = 429
 _PAUSES = (0.1, 0.5, 1, 2, 4, 8, 16, 30)
@@ -31,6 +32,16 @@ _REPAIRS = {
     _BUSY: "It is overloaded, or its disk is nearly full. Put that right, then run the command again.",
 }
 _ANY_REPAIR = "See `literality status`, then run the command again."
+_UNBLOCK = (
+    "Writes to it are blocked. Free some of its disk, or lift the block that was set (the index setting "
+    "index.blocks.*, or the cluster's), then run the command again."
+)
+# What is wrong with an index, by the type of the server's error.
+_INDEX_FAULTS = {
+    "index_not_found_exception": "its index is missing",
+    "index_closed_exception": "its index is closed (POST /{index}/_open on the server opens it, and loses nothing)",
+}
+_NO_SHARD = (503, "search_phase_execution_exception")
 
 
 class _FastJson(JsonSerializer):
@@ -47,7 +58,12 @@ class _Node(Urllib3HttpNode):
         if "content-type" in headers:
             headers["content-type"] = f"application/{'x-nd' * ('ndjson' in headers['content-type'])}json"
         options["headers"] = headers
-        response = super().perform_request(method, target, *arguments, **options)
+        # A request that was refused as one too many did nothing, so it can go again.
+        for pause in (0, *_PAUSES):
+            time.sleep(pause)
+            response = super().perform_request(method, target, *arguments, **options)
+            if response.meta.status != _BUSY:
+                break
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         return response
 
@@ -127,6 +143,25 @@ class SearchServer:
             self._client.close()
             self._client = None
 
+    def flush(self, index: str) -> None:
+        """Make all that was written visible and durable."""
+        with self.client() as client:
+            for step in (client.indices.refresh, client.indices.flush):
+                if step(index=index)["_shards"]["failed"]:
+                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
+
+    def delete_index(self, index: str) -> None:
+        with self.client() as client:
+            client.indices.delete(index=index, ignore_unavailable=True)
+
+    def every_document(self, index: str, query: Json) -> Iterator[Json]:
+        """All that match, in no order. A shard that fails makes them fewer, so the caller counts them."""
+        from elasticsearch.helpers import scan
+
+        with self.client() as client:
+            for hit in scan(client, {"query": query}, index=index, size=_SCROLL_PAGE, raise_on_error=False):
+                yield hit["_source"]
+
     def bulk(self, index: str, documents: Sequence[bytes]) -> None:
         """Add these JSON documents, each exactly once."""
 
@@ -137,11 +172,11 @@ class SearchServer:
 
         self._each_answered(documents, send)
 
-    def search(self, index: str, searches: Sequence[Json]) -> list[Json]:
+    def search(self, index: str, searches: Sequence[Json], *, cached: bool = False) -> list[Json]:
         """The answers to these searches, in order, each from every shard."""
+        header = orjson.dumps({"allow_partial_search_results": False, "request_cache": cached}) + b"\n"
 
         def send(client: Elasticsearch, pending: Sequence[Json]) -> list[Json]:
-            header = b'{"allow_partial_search_results":false,"request_cache":false}\n'
             body: Any = b"".join(header + orjson.dumps(search) + b"\n" for search in pending)
             # With a filter_path, the server would parse each passage instead of copying it.
             answer = client.msearch(index=index, searches=body)
@@ -161,7 +196,7 @@ class SearchServer:
         pauses = iter(_PAUSES)
         while pending:
             with self.client() as client:
-                for number, answer in zip(pending, _unless_busy(send, client, items, pending), strict=True):
+                for number, answer in zip(pending, send(client, [items[number] for number in pending]), strict=True):
                     answers[number] = answer
             pending = [number for number in pending if answers[number]["status"] >= 300]
             for number in pending:
@@ -174,27 +209,20 @@ class SearchServer:
         return answers
 
 
-def _unless_busy(
-    send: Callable[[Elasticsearch, Sequence[Any]], list[Json]],
-    client: Elasticsearch,
-    items: Sequence[Any],
-    pending: list[int],
-) -> list[Json]:
-    try:
-        return send(client, [items[number] for number in pending])
-    except ApiError as error:
-        if error.meta.status != _BUSY:
-            raise
-        return [{"status": _BUSY, "error": error.message}] * len(pending)
-
-
-class MissingIndexError(StoreError):
-    pass
+class UnreadableIndexError(StoreError):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"The search server cannot use a corpus: {fault}. {_ANY_REPAIR}")
+        self.fault = fault
 
 
 def _refusal(status: int, body: Any) -> StoreError:
     error = body.get("error", body) if isinstance(body, dict) else body
     cause = (error.get("root_cause") or [error])[0] if isinstance(error, dict) else {"reason": error}
-    kind = MissingIndexError if cause.get("type") == "index_not_found_exception" else StoreError
+    if fault := _INDEX_FAULTS.get(cause.get("type", "")):
+        return UnreadableIndexError(fault.format(index=cause.get("index")))
+    if isinstance(error, dict) and (status, error.get("type")) == _NO_SHARD:
+        return UnreadableIndexError("its index is damaged, unless the server is still starting")
     reason = str(cause.get("reason") or "no reason given")[:300]
-    return kind(f"The search server refused ({status}): {reason}. {_REPAIRS.get(status, _ANY_REPAIR)}")
+    blocked = cause.get("type") == "cluster_block_exception" and status in (403, _BUSY)
+    repair = _UNBLOCK if blocked else _REPAIRS.get(status, _ANY_REPAIR)
+    return StoreError(f"The search server refused ({status}): {reason}. {repair}")
