@@ -27,10 +27,10 @@ class ServerStatus:
     reachable_by: str | None = None
 
 
-def postgres(home: Path) -> str:
+def postgres(home: Path, database: str = postgres_server.DATABASE) -> str:
     """The URL of this home's Postgres, which is first installed and started if need be."""
     up(home, search=False)
-    return postgres_server.url(Server(postgres_server.POSTGRES, home))
+    return postgres_server.url(Server(postgres_server.POSTGRES, home), database)
 
 
 def search(home: Path) -> SearchAddress:

@@ -16,7 +16,7 @@ SOCKET = f".s.PGSQL.{PORT}"
 CANNOT_CONNECT_NOW = b"\0C57P03\0"
 
 
-def url(server: Server) -> str:
+def url(server: Server, database: str) -> str:
     # What the URL leaves out, libpq takes from PG* variables that were meant for some other server.
     parameters = {
         "host": socket_folder(server),
@@ -31,7 +31,7 @@ def url(server: Server) -> str:
         "target_session_attrs": "any",
         "client_encoding": "UTF8",
     }
-    return f"postgresql://{ROLE}@/{DATABASE}?{urlencode(parameters, safe='/', quote_via=quote)}"
+    return f"postgresql://{ROLE}@/{database}?{urlencode(parameters, safe='/', quote_via=quote)}"
 
 
 def _settings(server: Server) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""up, down, status, upgrade, and listing and dropping what is loaded."""
+"""up, down, status, upgrade, backup, restore, and listing and dropping what is loaded."""
 
 import sys
 from dataclasses import asdict
@@ -22,6 +22,8 @@ _KINDS: "dict[Kind, tuple[str, str]]" = {
     "run": ("run", "runs of saved scores"),
 }
 
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
 
 @click.command()
 @json_option
@@ -42,7 +44,7 @@ def down() -> None:
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show the servers, and what is loaded."""
+    """Show the servers, what is loaded, and any corpus on which the two disagree."""
     _print_status(open_index().status(), as_json)
 
 
@@ -51,6 +53,31 @@ def upgrade() -> None:
     """Migrate the stores, and load all that is otherwise loaded on first need."""
     open_index().upgrade()
     click.echo("The stores are up to date.", err=True)
+
+
+@click.command()
+@click.argument("file")
+@json_option
+def backup(file: str, as_json: bool) -> None:
+    """Write all that the local servers hold to one file. Others may score and ingest meanwhile."""
+    print_rows([asdict(open_index().backup(file))], as_json)
+
+
+@click.command()
+@click.argument("file")
+@click.option("--replace", is_flag=True, help="Delete what this home holds, once the backup is restored beside it.")
+@_yes_option
+@json_option
+def restore(file: str, replace: bool, yes: bool, as_json: bool) -> None:
+    """Fill an empty home from a file that `backup` wrote."""
+    index = open_index()
+    if replace and not yes:
+        _confirm(f"Replace all that the home {index.settings.home} holds, saved scores included?")
+    print_rows([asdict(index.restore(file, replace=replace))], as_json)
+
+
+def _confirm(question: str) -> None:
+    click.confirm(f"{question} (--yes skips this question)", abort=True, err=True)
 
 
 def _print_status(state: "Status", as_json: bool) -> None:
@@ -65,7 +92,9 @@ def _print_status(state: "Status", as_json: bool) -> None:
         for rows in filter(None, state.contents.values()):
             click.echo()
             print_table(rows)
-    if any(server.state == "failing" for server in state.servers):
+        for fault in state.faults.values():
+            click.echo(f"\n{fault}")
+    if state.faults or any(server.state == "failing" for server in state.servers):
         sys.exit(1)
 
 
@@ -79,17 +108,17 @@ def _group(kind: "Kind", one: str, many: str) -> click.Group:
 
     @group.command(help=f"Delete a {one} for good.")
     @click.argument("name")
-    @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+    @_yes_option
     def drop(name: str, yes: bool) -> None:
         index = open_index()
         if name not in (names := [row[kind] for row in index.list(kind)]):
             raise unknown(name, one, names)
         if not yes:
-            click.confirm(f"Delete the {one} {name!r} for good? (--yes skips this question)", abort=True, err=True)
+            _confirm(f"Delete the {one} {name!r} for good?")
         index.drop(kind, name)
         click.echo(f"Dropped the {one} {name!r}.", err=True)
 
     return group
 
 
-COMMANDS = [up, down, status, upgrade, *(_group(kind, *names) for kind, names in _KINDS.items())]
+COMMANDS = [up, down, status, upgrade, backup, restore, *(_group(kind, *names) for kind, names in _KINDS.items())]
