@@ -62,13 +62,18 @@ def empty(index, template="template0"):
         db.execute(f"CREATE DATABASE literality TEMPLATE {template}")
 
 
+@pytest.fixture(scope="module")
+def left_empty(home):
+    yield
+    empty(Index(home=home))
+
+
 @pytest.fixture
-def index(home, monkeypatch):
+def index(home, left_empty, monkeypatch):
     monkeypatch.setenv("LITERALITY_HOME", str(home))
     with Index() as index:
         empty(index)
         yield index
-        empty(index)
 
 
 @pytest.fixture
@@ -145,6 +150,7 @@ def test_a_home_that_holds_anything_is_replaced_only_when_told_twice(index, cli,
     assert (stored(index), index.list("model"), on_the_servers(index)) == (scanned(folder), [], indexes)
 
 
+@slow
 def test_what_is_loaded_during_a_restore_is_not_lost(index, folder, file, monkeypatch):
     index.backup(file)
     empty(index)
@@ -156,6 +162,7 @@ def test_what_is_loaded_during_a_restore_is_not_lost(index, folder, file, monkey
     assert (len(index.list("model")), on_the_servers(index)) == (1, indexes)
 
 
+@slow
 def test_an_open_program_forgets_the_vectors_that_a_restore_replaced(index, tmp_path, write, file):
     def river_after_loading(numbers):
         empty(index)
@@ -204,6 +211,7 @@ def test_a_backup_is_of_one_moment_though_a_file_is_replaced_meanwhile(index, fo
     assert stored(index) == before
 
 
+@slow
 def test_an_ingest_that_a_backup_caught_halfway_is_finished_after_the_restore(index, folder, file, monkeypatch):
     before, flush = scanned(folder), SearchServer.flush
 
@@ -224,15 +232,9 @@ def test_an_ingest_that_a_backup_caught_halfway_is_finished_after_the_restore(in
     assert stored(index) == scanned(folder)
 
 
-@pytest.mark.parametrize(
-    ("step", "call", "done"),
-    [
-        pytest.param("load", 1, False, marks=slow),
-        pytest.param("_index_passages", 1, False, marks=slow),
-        ("_rename", 3, False),  # in the middle of the exchange
-        pytest.param("_exchange", 1, True, marks=slow),
-    ],
-)
+# The third renaming is in the middle of the exchange.
+@slow
+@pytest.mark.parametrize(("step", "call", "done"), [("load", 1, False), ("_rename", 3, False), ("_exchange", 1, True)])
 def test_a_killed_restore_leaves_the_old_or_the_new_and_can_be_run_again(index, folder, file, step, call, done):
     index.backup(file)
     saved, indexes = scanned(folder), on_the_servers(index)
@@ -243,6 +245,7 @@ def test_a_killed_restore_leaves_the_old_or_the_new_and_can_be_run_again(index, 
     assert (stored(index), on_the_servers(index)) == (saved, indexes)
 
 
+@slow
 def test_a_restore_that_fails_halfway_changes_nothing_and_leaves_nothing(index, folder, file):
     index.backup(file)
     before = every_row(index), on_the_servers(index), stored(index)

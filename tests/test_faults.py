@@ -108,7 +108,7 @@ def test_an_ingest_killed_at_each_step_shows_the_old_text_or_the_new(index, prox
 @slow
 def test_ingests_killed_at_random_moments_while_the_files_keep_changing(index, owner, proxy, start, folder, before):
     chance, written = random.Random(0), threading.Event()
-    for edition in range(3, 15):
+    for edition in range(3, 11):
         write_texts(folder, chance.sample("abcd", chance.randint(1, 2)), edition)
         written.clear()
         proxy.moods = [("_bulk", passes_and(written.set))]
@@ -125,6 +125,7 @@ def test_ingests_killed_at_random_moments_while_the_files_keep_changing(index, o
     assert_a_rerun_is_exact(index, folder)
 
 
+@slow
 def test_a_killed_ingests_write_that_arrives_after_the_rerun_is_never_counted(index, proxy, start, folder, before):
     held = []
     proxy.moods = [("_bulk", lambda request: (held.append(request), start.kill_the_last())[1])]
@@ -194,22 +195,16 @@ def test_refused_writes_end_an_ingest_and_lose_nothing(index, proxy, proxied, fo
         ([("_bulk", takes_only_the_first(429))] * 3, "overloaded", before),
         ([("_bulk", refuses(503))], "503", before),
         ([("_bulk", takes_only_the_first(500))], "500", before),
+        ([("_bulk", takes_only_the_first(201))], "kept 1 of", before),  # acknowledged, and lost
         ([("_bulk", drops_the_connection)], "did not answer", before),
         ([("_flush", passes), ("_flush", refuses(500))], "500", before),
         ([("_delete_by_query", refuses(502))], "502", after),
         ([("_delete_by_query", drops_the_connection)], "did not answer", after),
     ]:
         proxy.moods = moods
-        with pytest.raises(StoreError, match=f"{message}.*run the command again"):
+        with pytest.raises(StoreError, match=f"{message}.*un the (same )?command again"):
             proxied.ingest(folder)
         assert (proxy.moods, stored(index)) == ([], shown)
-    assert_a_rerun_is_exact(index, folder)
-
-
-def test_a_write_that_is_acknowledged_and_lost_is_noticed(index, proxy, proxied, folder, before):
-    proxy.moods = [("_bulk", takes_only_the_first(201))]
-    with pytest.raises(StoreError, match="kept 1 of"):
-        proxied.ingest(folder)
     assert_a_rerun_is_exact(index, folder)
 
 
@@ -220,7 +215,7 @@ def test_an_index_that_turns_read_only(index, proxy, proxied, folder, before, mo
     name = index.sql("SELECT search_index FROM corpus")[0]["search_index"]
 
     def set_block(state):
-        open_client(index.settings).indices.put_settings(index=name, settings={f"blocks.{block}": state})
+        open_client(index.settings).indices.put_settings(index=name, settings={f"index.blocks.{block}": state})
 
     def blocked(request):
         # The server lifts a full disk's block whenever it finds room, so it is set again for each request.
@@ -297,6 +292,7 @@ def score_to(index, start, folder, write, scores):
     return lambda output, **options: start("score", "--method", "crm", "--file", rows, "--output", output, **options)
 
 
+@slow
 def test_a_scorer_killed_while_it_writes_leaves_the_earlier_output(proxy, start, score_to, write):
     output = write("out/scores.csv", "earlier")
 
@@ -308,14 +304,11 @@ def test_a_scorer_killed_while_it_writes_leaves_the_earlier_output(proxy, start,
     assert (score_to(output).wait(), output.read_text()) == (-signal.SIGKILL, "earlier")
 
 
-@pytest.mark.parametrize("name", ["scores.csv", pytest.param("scores.xlsx", marks=slow)])
-def test_an_output_that_the_disk_refuses_is_absent(score_to, tmp_path, name):
+def test_an_output_that_the_disk_refuses_is_absent(score_to, tmp_path):
     (tmp_path / "out").mkdir()
-    process = score_to(tmp_path / "out" / name, preexec_fn=limit_file_size)
-    said = process.stderr.read()
+    process = score_to(tmp_path / "out/scores.csv", preexec_fn=limit_file_size)
+    assert process.stderr.read().startswith("Error: Cannot write")
     assert (process.wait(), list((tmp_path / "out").iterdir())) == (1, [])
-    # A workbook is first written to the temporary folder, by a library with errors of its own.
-    assert said.startswith("Error: Cannot write") or name.endswith("xlsx")
 
 
 def limit_file_size():

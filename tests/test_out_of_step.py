@@ -79,15 +79,6 @@ def test_each_kind_of_damage_to_an_index(index, cli, folder):
         assert_refused_until_repaired(index, cli, folder, cause)
 
 
-def test_a_closed_index_is_opened_as_the_message_says(index, folder):
-    passages = Passages(index)
-    passages.client.indices.close(index=passages.name)
-    with pytest.raises(StoreError) as caught:
-        index.count("red tape")
-    passages.client.perform_request(*re.search(r"(POST) (\S+)", str(caught.value)).groups())
-    assert stored(index, "my texts") == scanned(folder)
-
-
 def test_an_index_whose_shard_is_gone(index, cli, folder):
     passages = Passages(index)
     passages.client.indices.delete(index=passages.name)
@@ -108,7 +99,9 @@ def test_an_older_copy_of_the_index(index, cli, folder):
     assert_refused_until_repaired(index, cli, folder, "passages")
 
 
-@pytest.mark.parametrize(("changed", "cause"), [("c", "never recorded"), ("b", "passages, not")])
+@pytest.mark.parametrize(
+    ("changed", "cause"), [("c", "never recorded"), pytest.param("b", "passages, not", marks=pytest.mark.slow)]
+)
 def test_an_older_copy_of_postgres(index, cli, folder, new_database, monkeypatch, changed, cause):
     index.close()
     monkeypatch.setenv("LITERALITY_POSTGRES_URL", new_database(index.settings.postgres_url.rpartition("=")[2]))
@@ -118,9 +111,11 @@ def test_an_older_copy_of_postgres(index, cli, folder, new_database, monkeypatch
         older.drop("corpus", "my texts")
 
 
-def test_status_names_only_the_corpus_at_fault(index, cli, folder):
+def test_a_closed_index_spares_other_corpora_and_opens_as_status_says(index, cli, folder):
     passages = Passages(index)
     index.ingest(folder, corpus="sound")
-    passages.delete(passages.all())
-    assert list(cli("status", "--json", status=1).rows[0]["faults"]) == ["my texts"]
-    assert stored(index, "sound") == scanned(folder)
+    passages.client.indices.close(index=passages.name)
+    ((name, fault),) = cli("status", "--json", status=1).rows[0]["faults"].items()
+    assert (name, stored(index, "sound")) == ("my texts", scanned(folder))
+    passages.client.perform_request(*re.search(r"(POST) (\S+)", fault).groups())
+    assert stored(index, "my texts") == scanned(folder)
