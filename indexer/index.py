@@ -12,6 +12,7 @@ from indexer.concordance import Count, Line
 from indexer.cooccurrence import build
 from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import corpora
+from indexer.corpus.agreement import check_corpus
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files, stem
@@ -230,6 +231,8 @@ class Index:
                 if cooccurrence:
                     build.ensure_matrix(db, self._search, name, cooccurrence[0])
                 with locked(db, corpora.readers_lock(name), shared=True):
+                    # Even for an answer that Postgres alone could give.
+                    check_corpus(db, self._search, corpora.existing_corpus(db, name))
                     with db.transaction():
                         db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
                         found = corpora.existing_corpus(db, name)

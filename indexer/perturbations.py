@@ -70,6 +70,10 @@ def store_frequencies(db: Connection, corpus: Corpus, counted: Mapping[Phrase, F
     spelled = {spell(phrase): frequencies for phrase, frequencies in counted.items()}
     # Two scorers that met the same phrases in different orders would otherwise deadlock.
     with locked(db, f"frequencies.{corpus.id}"), db.transaction():
+        # An ingest that has changed the corpus, or is changing it now, would leave these counts behind.
+        unchanged = "SELECT FROM corpus WHERE id = %s AND state = %s FOR SHARE SKIP LOCKED"
+        if not db.execute(unchanged, [corpus.id, corpus.state]).rowcount:
+            return
         new = db.execute(
             """INSERT INTO phrase_count SELECT %s, %s, * FROM unnest(%s::text[], %s::bigint[])
                ON CONFLICT DO NOTHING RETURNING phrase""",

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import orjson
 
+from indexer.corpus.agreement import KEPT, check_corpus
 from indexer.corpus.corpora import drop_corpus, holds_text, open_corpus, writing
-from indexer.corpus.ledger import FileAtPath, Ledger, Part, checked_parts
+from indexer.corpus.ledger import FileAtPath, Ledger, Part
 from indexer.corpus.pipeline import Pipeline
 from indexer.errors import InputError, PartialLoadError
 from indexer.fingerprints import digest_of, ledger_path, signature_of
@@ -53,7 +54,7 @@ def ingest(
 ) -> IngestSummary:
     with writing(db, name):
         corpus = open_corpus(db, search, name, window)
-        checked_parts(db, search, corpus, ("loading", "committed"))
+        check_corpus(db, search, corpus, KEPT)
         with closing(Pipeline(search, corpus)) as pipeline:
             job = _Ingest(Ledger(db, search, corpus), pipeline, name, encoding, text_field)
             summary = job.run(files, prune=prune)

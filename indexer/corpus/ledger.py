@@ -5,7 +5,7 @@ A version is written in *parts*, each of which is flushed at a checkpoint or els
 the flushed parts of committed versions, and nothing else that the search server may hold.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,13 @@ import numpy as np
 import zstandard
 
 from indexer.corpus import passage_index
+from indexer.corpus.agreement import KEPT, checked_parts, count_passages
 from indexer.corpus.corpora import Corpus, readers_lock
 from indexer.corpus.pair_filter import PairFilter
 from indexer.errors import StoreError
 from indexer.formats.records import Skipped
 from indexer.stores.postgres import Connection, copy_rows, locked, value
-from indexer.stores.search import Json, MissingIndexError, SearchServer
+from indexer.stores.search import SearchServer
 from indexer.text.word_arrays import Packed, WordCounts
 
 # Bounds the memory that adding up word counts takes.
@@ -51,30 +52,6 @@ class FileAtPath:
     path: str
     signature: str  # changes whenever the file may have
     version: int
-
-
-def checked_parts(db: Connection, search: SearchServer, corpus: Corpus, statuses: Collection[str]) -> Json:
-    """A filter for the flushed parts of these versions, once the search server has shown that it has them all."""
-    totals = db.execute(
-        """SELECT coalesce(max(id) FILTER (WHERE wanted), 0), coalesce(array_agg(id) FILTER (WHERE NOT wanted), '{}'),
-                  coalesce(sum(passages) FILTER (WHERE wanted), 0)::bigint
-           FROM (SELECT p.id, p.passages, p.flushed AND v.status = ANY(%s) AS wanted
-                 FROM part p JOIN file_version v ON v.id = p.version_id WHERE v.corpus_id = %s) parts""",
-        [list(statuses), corpus.id],
-    )
-    ((last, others, expected),) = totals
-    parts = passage_index.parts_filter(last, others)
-    if (found := _count_passages(search, corpus, parts)) != expected:
-        raise corpus.out_of_step(f"it has {found:,} passages, not {expected:,}")
-    return parts
-
-
-def _count_passages(search: SearchServer, corpus: Corpus, parts: Json) -> int:
-    try:
-        (answer,) = search.search(corpus.search_index, [passage_index.passage_count(parts)])
-    except MissingIndexError:
-        raise corpus.out_of_step("its index is missing") from None
-    return int(answer["hits"]["total"]["value"])
 
 
 class Ledger:
@@ -113,9 +90,9 @@ class Ledger:
 
     def checkpoint(self, parts: Sequence[Part], pairs: PairFilter) -> None:
         """Make these parts durable in both stores, so that no rerun has to write them again."""
-        self._flush()
+        self._search.flush(self._corpus.search_index)
         sent = sum(part.passages for part in parts)
-        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
+        found = count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
         if found != sent:
             raise StoreError(
                 f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
@@ -142,7 +119,7 @@ class Ledger:
         `prune` also hides the files that are no longer on disk. Returns how many those were.
         """
         db, corpus = self._db, self._corpus.id
-        checked_parts(db, self._search, self._corpus, ("loading", "committed"))
+        checked_parts(db, self._search, self._corpus, KEPT)
         with db.transaction():
             self._record_paths(files)
             pruned = self._forget_missing("corpus_id = %s", corpus) if prune else 0
@@ -186,7 +163,7 @@ class Ledger:
                 )
             if answer["failures"] or answer["timed_out"]:
                 raise StoreError("The search server could not delete replaced text. Run the same command again.")
-            self._flush()
+            self._search.flush(corpus.search_index)
         with db.transaction():
             # A killed process's last request can still arrive, so its part stays on the books for a while.
             db.execute(
@@ -196,12 +173,6 @@ class Ledger:
             retired = "FROM file_version v WHERE corpus_id = %s AND status = 'retired'"
             db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
             db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
-
-    def _flush(self) -> None:
-        with self._search.client() as client:
-            for step in (client.indices.refresh, client.indices.flush):
-                if step(index=self._corpus.search_index)["_shards"]["failed"]:
-                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
 
     def _forget_missing(self, condition: str, parameter: Any) -> int:
         paths = self._db.execute(f"SELECT path FROM file_path WHERE {condition}", [parameter])

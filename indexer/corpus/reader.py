@@ -7,8 +7,8 @@ from functools import cached_property, partial
 from itertools import chain, compress, count, islice, pairwise, product
 
 from indexer.corpus import passage_index
+from indexer.corpus.agreement import VISIBLE, checked_parts
 from indexer.corpus.corpora import Corpus
-from indexer.corpus.ledger import checked_parts
 from indexer.corpus.pair_filter import may_occur
 from indexer.errors import InputError
 from indexer.overlap import overlapped
@@ -47,7 +47,7 @@ class CorpusReader:
 
     @cached_property
     def _parts(self) -> Json:
-        return checked_parts(self._db, self._search, self.corpus, ("committed",))
+        return checked_parts(self._db, self._search, self.corpus, VISIBLE)
 
     def word_counts(self, words: Iterable[str]) -> dict[str, int]:
         query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"

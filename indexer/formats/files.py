@@ -1,5 +1,6 @@
 """Finding files, and opening them whether compressed or not."""
 
+import errno
 import io
 import os
 import secrets
@@ -85,19 +86,25 @@ def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) ->
 
 
 @contextmanager
-def whole_or_absent(path: Path) -> Iterator[Path]:
+def whole_or_absent(path: Path, mode: int = 0o666) -> Iterator[Path]:
     """A temporary file to write, which becomes `path` only if the block succeeds. A bad path fails on entry."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
     # It keeps the extensions, from which writers pick the format.
     temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
-        temporary.touch()
+        temporary.touch(mode, exist_ok=False)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder {path.parent}.") from error
     try:
         yield temporary
+        with temporary.open("rb") as file:
+            os.fsync(file)  # or a power cut could leave the name without the content
         temporary.replace(path)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+            raise
+        raise InputError(f"Cannot write {path}: {error.strerror}. Make room, or name a file elsewhere.") from error
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,13 @@ class VectorSet:
     name: str
     words: int
     dimensions: int
+    created_at: datetime  # after a restore, the id alone can be another set's
 
 
 def choose_vectors(db: Connection, name: str | None) -> VectorSet | None:
     """None stands for the built-in set, when that is wanted and not yet installed."""
-    sets = {row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")}
+    rows = db.execute("SELECT id, name, words, dimensions, created_at FROM vector_set")
+    sets = {row[1]: VectorSet(*row) for row in rows}
     names = sorted({*sets, BUILT_IN})
     return sets.get(choose(name, "vector set", names, built_in=BUILT_IN, option="--vectors") or "")
 
@@ -62,7 +65,7 @@ def load_vectors(db: Connection, name: str, entries: Iterable[tuple[str, Vector]
         db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
         db.execute("ANALYZE word_vector")
         embed_candidates(db, vector_set=set_id)
-    return VectorSet(set_id, name, words, dimensions)
+        return VectorSet(set_id, name, words, dimensions, value(db, "SELECT now()"))
 
 
 def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) -> tuple[int, int]:
@@ -131,13 +134,13 @@ class VectorCache:
     """The vectors that this process has fetched. A set never changes: loading it again makes another."""
 
     def __init__(self) -> None:
-        self._sets: dict[int, dict[str, Vector]] = {}
+        self._sets: dict[VectorSet, dict[str, Vector]] = {}
 
     def matrix(self, db: Connection, vector_set: VectorSet, words: Sequence[str]) -> Vector:
         """A row a word, of zeros if the set lacks it."""
         if sum(map(len, list(self._sets.values()))) > _MAX_WORDS_CACHED:
             self._sets = {}
-        known = self._sets.setdefault(vector_set.id, {})
+        known = self._sets.setdefault(vector_set, {})
         if missing := [word for word in words if word not in known]:
             query = f"SELECT word, vector_send(vector) FROM {WORDS} JOIN word_vector USING (word) WHERE set_id = %s"
             rows: dict[str, bytes] = dict(db.execute(query, [listed(missing), vector_set.id], binary=True).fetchall())
