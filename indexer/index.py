@@ -15,6 +15,7 @@ from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files, stem
+from indexer.formats.reading import Reading
 from indexer.formats.vectors import read_vectors
 from indexer.lexical import kb, vectors, wordnet
 from indexer.names import DEFAULT, unknown
@@ -122,20 +123,41 @@ class Index:
         paths: AnyPath | Iterable[AnyPath],
         *,
         corpus: str = DEFAULT,
+        format: str | None = None,
         encoding: str | None = None,
         text_field: str | None = None,
+        language: str | None = None,
+        whole_pages: bool = False,
+        keep_repeats: bool = False,
         window: int | None = None,
         prune: bool = False,
     ) -> "IngestSummary":
         """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
         from indexer.corpus.ingest import ingest  # only a writer needs the worker pool
 
+        reading = Reading(format, encoding, text_field, language, whole_pages, keep_repeats)
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(
-                db, self._search, files, corpus, window=window, encoding=encoding, text_field=text_field, prune=prune
-            )
+            return ingest(db, self._search, files, corpus, reading, window=window, prune=prune)
+
+    def ingest_texts(
+        self,
+        texts: Iterable[str | Mapping[str, Any]],
+        *,
+        corpus: str = DEFAULT,
+        name: str | None = None,
+        text_field: str | None = None,
+        language: str | None = None,
+        window: int | None = None,
+    ) -> "IngestSummary":
+        """Add strings, or records with a text, to a corpus. They replace any given before under the same `name`."""
+        from indexer.corpus.ingest import ingest_texts
+
+        reading = Reading(text_field=text_field, language=language)
+        self.up()
+        with self._postgres.connection() as db:
+            return ingest_texts(db, self._search, texts, name, corpus, reading, window=window)
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
