@@ -15,13 +15,13 @@ _SHOWN = 5
 
 @dataclass
 class SkipCounter:
-    path: Path
+    path: Path | str
     count: int = 0
 
     def note(self, record: Skipped) -> None:
         self.count += 1
         if self.count <= _SHOWN:
-            say(f"Skipped {self.path}, line {record.position}: {record.reason}")
+            say(f"Skipped {self.path}, {record.unit} {record.position}: {record.reason}")
 
     def sift(self, records: Iterable[Record | Skipped]) -> Iterator[Record]:
         for record in records:

@@ -4,31 +4,19 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
+from corpus_samples import SHARED, read_corpus, save, texts
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from xopen import xopen
 
 from indexer.errors import InputError
 from indexer.formats import json_lines, plain_text
-from indexer.formats.corpus import read_corpus
 from indexer.formats.files import list_files, stem
 from indexer.formats.kb import read_kb
 from indexer.formats.records import Document, Sense, Skipped
 
-SHARED = Path(__file__).parents[2] / "shared"
 COMPRESSIONS = ["gz", "bz2", "xz", "zst"]
 LONG = "Words go on and on " * 8
 NOISE = random.Random(0).randbytes(200_000)
-
-
-def save(path, content):
-    with xopen(path, "wb", threads=0) as file:
-        file.write(content if isinstance(content, bytes) else content.encode())
-    return path
-
-
-def texts(path, **options):
-    return ["".join(r.text) if isinstance(r, Document) else r for r in read_corpus(path, **options)]
 
 
 def lines(*records):
@@ -121,9 +109,14 @@ def test_the_text_field_can_be_named(tmp_path):
         ("a.jsonl", "prose\n" * 3, "3 of 3 records"),
         ("a.txt", json.dumps([{"text": "x"}], indent=2), "jq"),
         ("a.json", "[1, 2]", "jq"),
-        ("a.csv.gz", "id,text", "CSV"),
-        ("page", "<!DOCTYPE html><p>x", "HTML"),
-        ("crawl", "WARC/1.0", "WARC"),
+        ("a.jsonl", '{"text": "x"}\n{"text": "cut sh', "truncated"),
+        ("a.csv", NOISE, "binary"),
+        ("a.html", NOISE, "binary"),
+        ("a.warc", NOISE, "1 of 1 records"),
+        ("a.vert", NOISE, "binary"),
+        ("a.parquet", NOISE, "corrupt"),
+        ("a.conllu", "prose\n\n" * 3, "3 of 3 records.*--format vertical"),
+        ("a.txt", "<TEI>\n<p>Some prose here.</p>\n</TEI>\n", "XML"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "bytes",
 )

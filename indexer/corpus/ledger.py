@@ -5,7 +5,7 @@ A version is written in *parts*, each of which is flushed at a checkpoint or els
 the flushed parts of committed versions, and nothing else that the search server may hold.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ import zstandard
 from indexer.corpus import passage_index
 from indexer.corpus.corpora import Corpus, readers_lock
 from indexer.corpus.pair_filter import PairFilter
+from indexer.corpus.repeats import Repeats
 from indexer.errors import StoreError
 from indexer.formats.records import Skipped
 from indexer.stores.postgres import Connection, copy_rows, locked, value
@@ -24,6 +25,8 @@ from indexer.text.word_arrays import Packed, WordCounts
 
 # Bounds the memory that adding up word counts takes.
 _MAX_WORDS_HELD = 1_500_000
+# Of a stream, until its end is reached.
+UNKNOWN_DIGEST = ""
 
 
 @dataclass
@@ -37,7 +40,9 @@ class Part:
     words: int = 0
     word_counts: bytes = b""
     documents: list[tuple[Any, ...]] = field(default_factory=list)
+    dropped: list[tuple[Any, ...]] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    adopted: int = 0  # documents that were dropped as repeats, and whose rows are in Postgres already
 
     def keep_counts(self, packed: Packed) -> None:
         """They are kept so that they can be subtracted when the version is retired."""
@@ -48,7 +53,7 @@ class Part:
 
 @dataclass(frozen=True)
 class FileAtPath:
-    path: str
+    path: str  # absolute; or, for what has no file, "stdin:" or "texts:" and a name
     signature: str  # changes whenever the file may have
     version: int
 
@@ -82,6 +87,7 @@ class Ledger:
 
     def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
         self._db, self._search, self._corpus = db, search, corpus
+        self.repeats = Repeats(db, corpus.id)
 
     def at_path(self, path: str) -> FileAtPath | None:
         query = "SELECT path, signature, version_id FROM file_path WHERE corpus_id = %s AND path = %s"
@@ -111,64 +117,61 @@ class Ledger:
     def give_up(self, version: int) -> None:
         self._db.execute("UPDATE file_version SET status = 'retired' WHERE id = %s", [version])
 
+    def give_up_streams(self) -> None:
+        """An interrupted stream cannot be resumed, since nothing shows that the next one is the same."""
+        self._change_status("loading", "retired", "path NOT LIKE '/%%'")
+
+    def set_digest(self, version: int, digest: str) -> None:
+        self._db.execute("UPDATE file_version SET digest = %s WHERE id = %s", [digest, version])
+
+    def set_boilerplate(self, version: int, words: int) -> None:
+        self._db.execute("UPDATE file_version SET boilerplate_words = %s WHERE id = %s", [words, version])
+
     def checkpoint(self, parts: Sequence[Part], pairs: PairFilter) -> None:
         """Make these parts durable in both stores, so that no rerun has to write them again."""
-        self._flush()
-        sent = sum(part.passages for part in parts)
-        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
-        if found != sent:
-            raise StoreError(
-                f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
-                "Run the same command again to finish."
-            )
-        with self._db.transaction(), self._db.cursor() as cursor:
-            cursor.executemany(
-                """UPDATE part SET flushed = true, sections = %s, documents = %s, passages = %s, words = %s,
-                                   word_counts = %b WHERE id = %s""",
-                [(p.sections, len(p.documents), p.passages, p.words, p.word_counts, p.id) for p in parts],
-            )
-            cursor.executemany(
-                "INSERT INTO skipped_record VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
-                [(part.version, record.position, record.reason) for part in parts for record in part.skipped],
-            )
-            documents = ((part.version, *document) for part in parts for document in part.documents)
-            copy_rows(self._db, "document (version_id, number, id, title, url, fields)", documents)
-            pairs.merge_into(self._db, self._corpus.id)
+        self._confirm(parts)
+        with self._db.transaction():
+            self._record_parts(parts, pairs)
         self._db.execute("VACUUM pair_filter")  # each checkpoint rewrites all of it
 
-    def commit(self, files: Sequence[FileAtPath], *, prune: bool) -> int:
-        """In one step, show these flushed files to queries, and hide what their paths held before.
+    def orphans(self, files: Sequence[FileAtPath], *, prune: bool) -> Iterator[tuple[int, int, list[str]]]:
+        """The repeats that must be indexed before these files are committed, since the pages they repeat will go."""
+        if self.repeats.may_have_orphans():
+            with self._db.transaction(force_rollback=True):
+                _, added, removed = self._switch(files, prune)
+            yield from self.repeats.orphans(added, removed)
+
+    def commit(self, files: Sequence[FileAtPath], adopted: Sequence[Part], pairs: PairFilter, *, prune: bool) -> int:
+        """In one step, show these flushed files and the parts of `orphans`, and hide what their paths held before.
 
         `prune` also hides the files that are no longer on disk. Returns how many those were.
         """
         db, corpus = self._db, self._corpus.id
+        if adopted:
+            self._confirm(adopted)
         checked_parts(db, self._search, self._corpus, ("loading", "committed"))
         with db.transaction():
-            self._record_paths(files)
-            pruned = self._forget_missing("corpus_id = %s", corpus) if prune else 0
-            added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
-            self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
-            unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
-            removed = self._change_status("committed", "retired", unheld)
+            pruned, added, removed = self._switch(files, prune)
+            if adopted:
+                self._record_parts(adopted, pairs)
+            if self.repeats.adopt_orphans(added, removed) != sum(part.adopted for part in adopted):
+                raise StoreError("A file of the corpus came or went during the commit. Run the same command again.")
             if added or removed:
-                self._add(added, 1)
-                self._add(removed, -1)
+                self._add(added, [part.id for part in adopted], 1)
+                self._add(removed, [], -1)
                 db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
                 db.execute("DELETE FROM phrase_count WHERE corpus_id = %s", [corpus])
                 db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [corpus])
                 db.execute("DELETE FROM cooccurrence WHERE corpus_id = %s", [corpus])
         return pruned
 
-    def totals(self, versions: Sequence[int]) -> tuple[int, int, int]:
-        """The documents, words and skipped records of these versions."""
-        row = self._db.execute(
-            """SELECT coalesce(sum(documents), 0)::bigint, coalesce(sum(words), 0)::bigint,
-                      (SELECT count(*) FROM skipped_record WHERE version_id = ANY(%(versions)s))
-               FROM part WHERE flushed AND version_id = ANY(%(versions)s)""",
-            {"versions": list(versions)},
-        ).fetchone()
-        assert row is not None
-        return row
+    def totals(self, versions: Sequence[int]) -> dict[str, int]:
+        """What these committed versions gave, and what went."""
+        names = ("documents", "words", "skipped_records", "repeats", "filtered", "dropped_words")
+        query = f"""SELECT {", ".join(f"coalesce(sum({name}), 0)::bigint" for name in names)} FROM corpus_files
+                    WHERE corpus = %s AND file IN (SELECT path FROM file_version WHERE id = ANY(%s))"""
+        (row,) = self._db.execute(query, [self._corpus.name, list(versions)])
+        return dict(zip(names, row, strict=True))
 
     def purge(self) -> None:
         """Delete the passages of abandoned parts and retired versions. No part may be open."""
@@ -197,6 +200,47 @@ class Ledger:
             db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
             db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
 
+    def _confirm(self, parts: Sequence[Part]) -> None:
+        self._flush()
+        sent = sum(part.passages for part in parts)
+        found = _count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
+        if found != sent:
+            raise StoreError(
+                f"The search server kept {found:,} of the last {sent:,} passages; it may have restarted. "
+                "Run the same command again to finish."
+            )
+
+    def _record_parts(self, parts: Sequence[Part], pairs: PairFilter) -> None:
+        with self._db.cursor() as cursor:
+            cursor.executemany(
+                """UPDATE part SET flushed = true, sections = %s, documents = %s, passages = %s, words = %s,
+                                   word_counts = %b WHERE id = %s""",
+                [(p.sections, len(p.documents) + p.adopted, p.passages, p.words, p.word_counts, p.id) for p in parts],
+            )
+            # A resumed version meets its skipped and dropped records again.
+            cursor.executemany(
+                "INSERT INTO skipped_record VALUES (%s, %s, %s) ON CONFLICT DO NOTHING",
+                [(part.version, record.position, record.reason) for part in parts for record in part.skipped],
+            )
+            cursor.executemany(
+                "DELETE FROM dropped_document WHERE version_id = %s AND number BETWEEN %s AND %s",
+                [(part.version, part.dropped[0][0], part.dropped[-1][0]) for part in parts if part.dropped],
+            )
+        columns = "version_id, number, id, title, url, fields"
+        copy_rows(self._db, f"document ({columns})", ((p.version, *row) for p in parts for row in p.documents))
+        dropped = ((part.version, *row) for part in parts for row in part.dropped)
+        copy_rows(self._db, f"dropped_document ({columns}, reason, words)", dropped)
+        pairs.merge_into(self._db, self._corpus.id)
+
+    def _switch(self, files: Sequence[FileAtPath], prune: bool) -> tuple[int, list[int], list[int]]:
+        """Give these paths their versions. Returns the count of files pruned, and the versions that came and went."""
+        self._record_paths(files)
+        pruned = self._forget_missing("corpus_id = %s", self._corpus.id) if prune else 0
+        added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
+        self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
+        unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
+        return pruned, added, self._change_status("committed", "retired", unheld)
+
     def _flush(self) -> None:
         with self._search.client() as client:
             for step in (client.indices.refresh, client.indices.flush):
@@ -204,7 +248,7 @@ class Ledger:
                     raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
 
     def _forget_missing(self, condition: str, parameter: Any) -> int:
-        paths = self._db.execute(f"SELECT path FROM file_path WHERE {condition}", [parameter])
+        paths = self._db.execute(f"SELECT path FROM file_path WHERE path LIKE '/%%' AND {condition}", [parameter])
         gone = [path for (path,) in paths if not Path(path).exists()]
         query = "DELETE FROM file_path WHERE corpus_id = %s AND path = ANY(%s)"
         return self._db.execute(query, [self._corpus.id, gone]).rowcount
@@ -237,8 +281,10 @@ class Ledger:
                     WHERE corpus_id = %s AND status = %s AND {condition} RETURNING id"""
         return [version for (version,) in self._db.execute(query, [new, self._corpus.id, old, *parameters])]
 
-    def _add(self, versions: list[int], sign: int) -> None:
-        documents, words, _ = self.totals(versions)
+    def _add(self, versions: list[int], parts: list[int], sign: int) -> None:
+        chosen = "FROM part WHERE flushed AND (version_id = ANY(%s) OR id = ANY(%s))"
+        totals = f"SELECT coalesce(sum(documents), 0)::bigint, coalesce(sum(words), 0)::bigint {chosen}"
+        ((documents, words),) = self._db.execute(totals, [versions, parts])
         self._db.execute(
             "UPDATE corpus SET documents = documents + %s, words = words + %s WHERE id = %s",
             [sign * documents, sign * words, self._corpus.id],
@@ -246,7 +292,7 @@ class Ledger:
         total = WordCounts()
         with self._db.cursor("counts", binary=True) as cursor:
             cursor.itersize = 4
-            cursor.execute("SELECT word_counts FROM part WHERE words > 0 AND version_id = ANY(%s)", [versions])
+            cursor.execute(f"SELECT word_counts {chosen} AND words > 0", [versions, parts])
             for (kept,) in cursor:
                 listing, counts = zstandard.decompress(kept).split(b"\n", 1)
                 total.add((listing, np.frombuffer(counts, "<i8")), sign)

@@ -23,14 +23,29 @@ _BUFFER_BYTES = 1 << 18
 def list_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
     """The files named, and those under the folders named, each once. Hidden ones must be named."""
     files: list[Path] = []
-    for path in map(Path, paths):
-        if not path.exists():
-            raise InputError(f"{path} does not exist. Check the path.")
+    for path in map(_existing, paths):
         found = sorted(_visible_files(path)) if path.is_dir() else [path]
         if not found:
             raise InputError(f"The folder {path} holds no files (hidden ones are passed over).")
         files += found
     return list(dict.fromkeys(files))
+
+
+def _existing(path: object) -> Path:
+    # Unlike Path.exists, this says no to a name that is too long or holds a NUL.
+    if isinstance(path, str | os.PathLike) and (str(path) == "-" or os.path.exists(path)):  # noqa: PTH110
+        return Path(path)
+    if isinstance(path, os.PathLike) or (isinstance(path, str) and len(path.split()) == 1):
+        raise InputError(f"{path} does not exist. Check the path.")
+    raise InputError(
+        f"{str(path)[:200]!r} does not exist as a file or folder. Check the path. "
+        "To ingest the texts themselves from Python, use Index.ingest_texts."
+    )
+
+
+def is_stream(path: Path) -> bool:
+    """Whether this is standard input or a pipe, which can be read once, and whose name says nothing of it."""
+    return str(path) in ("-", "/dev/stdin") or path.parent == Path("/dev/fd") or path.is_fifo()
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
@@ -68,10 +83,14 @@ def _uncompressed(path: Path) -> Path:
 
 
 @contextmanager
-def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) -> Iterator[io.BufferedReader]:
+def open_binary(
+    path: Path,
+    on_progress: Callable[[int], None] | None = None,
+    on_content: Callable[[memoryview], None] | None = None,
+) -> Iterator[io.BufferedReader]:
     """The decompressed bytes of a file or, for "-", of standard input.
 
-    `on_progress` gets the count of bytes on disk read since its last call.
+    `on_progress` gets the count of bytes on disk read since its last call, and `on_content` the decompressed bytes.
     """
     try:
         disk = io.BufferedReader(cast(Any, sys.stdin.buffer)) if str(path) == "-" else path.open("rb")
@@ -79,9 +98,9 @@ def open_binary(path: Path, on_progress: Callable[[int], None] | None = None) ->
         _refuse_unreadable(error)
     with disk:
         if path != _uncompressed(path) and not disk.peek(1):
-            raise _damaged(path, "it is empty")
+            raise damaged(path, "it is empty")
         with xopen(disk, "rb", threads=0) as content:
-            yield io.BufferedReader(_CheckedStream(path, disk, content, on_progress), _BUFFER_BYTES)
+            yield io.BufferedReader(_CheckedStream(path, disk, content, on_progress, on_content), _BUFFER_BYTES)
 
 
 @contextmanager
@@ -102,15 +121,22 @@ def whole_or_absent(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def _damaged(path: Path, cause: object) -> InputError:
+def damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is truncated or corrupt ({cause}). Download or copy it again.")
 
 
 class _CheckedStream(io.RawIOBase):
     """Reports damage and progress at the read itself, which may be far from where the file was opened."""
 
-    def __init__(self, path: Path, disk: BinaryIO, content: Any, on_progress: Callable[[int], None] | None) -> None:
-        self._path, self._disk, self._content = path, disk, content
+    def __init__(
+        self,
+        path: Path,
+        disk: BinaryIO,
+        content: Any,
+        on_progress: Callable[[int], None] | None,
+        on_content: Callable[[memoryview], None] | None,
+    ) -> None:
+        self._path, self._disk, self._content, self._on_content = path, disk, content, on_content
         self._on_progress = on_progress if disk.seekable() else None
         self._reported = 0
 
@@ -121,10 +147,12 @@ class _CheckedStream(io.RawIOBase):
         try:
             count: int = self._content.readinto(buffer)
         except Exception as error:  # Each decompressor has exception classes of its own.
-            raise _damaged(self._path, error) from error
+            raise damaged(self._path, error) from error
         # bz2 and xz take a damaged later stream for trailing rubbish, and stop there in silence.
         if count == 0 and self._disk.read(1):
-            raise _damaged(self._path, "its last part cannot be decompressed")
+            raise damaged(self._path, "its last part cannot be decompressed")
+        if self._on_content:
+            self._on_content(memoryview(buffer)[:count])
         if self._on_progress:
             position = self._disk.tell()
             self._on_progress(position - self._reported)

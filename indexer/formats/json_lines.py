@@ -6,7 +6,8 @@ from typing import Any
 
 import orjson
 
-from indexer.formats.records import Skipped, storable
+from indexer.formats.files import damaged
+from indexer.formats.records import Skipped, oversized, storable
 from indexer.formats.source import Source
 
 MAX_LINE_BYTES = 100_000_000
@@ -21,13 +22,15 @@ def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skippe
     for number, line in enumerate(lines, 1):
         if len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
             next((rest for rest in lines if rest.endswith(b"\n")), None)
-            yield Skipped(number, f"it is over the limit of {MAX_LINE_BYTES:,} bytes")
+            yield oversized(number, MAX_LINE_BYTES)
         elif not line.isspace():
             try:
                 yield number, parse_object(line)
             except UnicodeError as error:
                 raise source.undecodable(error) from error
             except ValueError as error:
+                if line.startswith(b"{") and not line.endswith((b"\n", b"}")):
+                    raise damaged(source.path, f"it ends in the middle of line {number}") from None
                 yield Skipped(number, str(error))
 
 

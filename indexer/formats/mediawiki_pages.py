@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import partial
 from xml.etree import ElementTree
 
-from indexer.errors import InputError
-from indexer.formats.records import Skipped
+from indexer.formats.files import damaged
+from indexer.formats.records import Skipped, oversized
 from indexer.formats.source import Source
 
 OPENING = r"(<\?xml[^>]*>\s*)?(<!--(?s:.*?)-->\s*)?<mediawiki[\s>]"
@@ -34,7 +34,7 @@ class Page:
 def read_pages(source: Source) -> Iterator[Page | Skipped]:
     for line, element in _elements(source):
         if len(element) > MAX_PAGE_BYTES:
-            yield Skipped(line, f"it is over the limit of {MAX_PAGE_BYTES:,} bytes")
+            yield oversized(line, MAX_PAGE_BYTES)
         else:
             yield _page(line, element.partition(_END)[0])
 
@@ -52,10 +52,7 @@ def _elements(source: Source) -> Iterator[tuple[int, bytes]]:
             lines_lost += held.count(b"\n", MAX_PAGE_BYTES, -_BLOCK_BYTES)
             held = held[:MAX_PAGE_BYTES] + held[-_BLOCK_BYTES:]
     if _DUMP_END not in held:
-        raise InputError(
-            f"{source.path} is truncated, or not a MediaWiki dump: it does not end with </mediawiki>. "
-            "Download or copy it again."
-        )
+        raise damaged(source.path, "it does not end with </mediawiki>, as a MediaWiki dump does")
     if in_page:
         yield line, held
 

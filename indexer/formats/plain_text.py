@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from indexer.formats.records import Document, storable
+from indexer.formats.records import Document
 from indexer.formats.source import Source
 
 CHUNK_CHARACTERS = 1 << 19
@@ -12,8 +12,8 @@ _BULLETS = ("- ", "* ", "• ")
 
 
 def read_documents(source: Source) -> Iterator[Document]:
-    text = _chunks(unwrap(source.lines(CHUNK_CHARACTERS)))
-    yield Document(storable(source.path.name), None, None, {}, text)
+    text = in_chunks(unwrap(source.lines(CHUNK_CHARACTERS)))
+    yield Document(source.name, None, None, {}, text)
 
 
 def unwrap(lines: Iterable[str]) -> Iterator[str]:
@@ -39,7 +39,7 @@ def unwrap(lines: Iterable[str]) -> Iterator[str]:
         mid_line = not ends_line and bool(text)
 
 
-def _chunks(pieces: Iterable[str]) -> Iterator[str]:
+def in_chunks(pieces: Iterable[str]) -> Iterator[str]:
     held: list[str] = []
     size = 0
     for piece in pieces:

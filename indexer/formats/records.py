@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from indexer.errors import InputError
 
@@ -28,6 +28,16 @@ class Document:
     url: str | None
     fields: dict[str, Scalar]
     text: Iterable[str]
+    boilerplate_words: int = 0  # of a web page, left out of `text`
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped:
+    """A document that was read, and is left out on purpose."""
+
+    document: Document  # without its text
+    reason: Literal["repeat", "language", "no text"]
+    words: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +55,11 @@ class Skipped:
 
     position: int
     reason: str
+    unit: str = "line"  # what `position` counts
+
+
+def oversized(position: int, limit: int, unit: str = "line") -> Skipped:
+    return Skipped(position, f"it is over the limit of {limit:,} bytes", unit)
 
 
 def _without_surrogates(text: str) -> str:
@@ -64,7 +79,7 @@ def storable(value: Any) -> Any:
     return value
 
 
-def unless_mostly_bad(records: Iterable[Record], path: Path, repair: str) -> Iterator[Record]:
+def unless_mostly_bad(records: Iterable[Record], path: Path | str, repair: str) -> Iterator[Record]:
     """Pass `records` on, and refuse the file once more than half of them were skipped."""
     first: Skipped | None = None
     seen = bad = 0
@@ -78,5 +93,5 @@ def unless_mostly_bad(records: Iterable[Record], path: Path, repair: str) -> Ite
     if first and 2 * bad > seen:
         raise InputError(
             f"{path}: {bad} of {seen} records cannot be read. "
-            f"The first is line {first.position}: {first.reason}. {repair}"
+            f"The first is {first.unit} {first.position}: {first.reason}. {repair}"
         )

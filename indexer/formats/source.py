@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from indexer.errors import InputError
-from indexer.formats.files import open_binary
+from indexer.formats.files import is_stream, open_binary
+from indexer.formats.records import Skipped, oversized, storable
 
 _HEAD_BYTES = 8192
 _UTF8 = "utf-8-sig"
@@ -22,9 +23,14 @@ class Source:
     encoding: str
     text_field: str | None
 
-    def head(self) -> str:
+    @property
+    def name(self) -> str:
+        """The id of a document that is the whole file."""
+        return "stdin" if is_stream(self.path) else str(storable(self.path.name))
+
+    def head(self, size: int = _HEAD_BYTES) -> str:
         """How the file starts, to tell its format by. Nothing is consumed."""
-        return self.stream.peek()[:_HEAD_BYTES].decode(self.encoding, "replace").removeprefix("\ufeff")
+        return self.stream.peek()[:size].decode(self.encoding, "replace").removeprefix("\ufeff")
 
     def lines(self, limit: int) -> Iterator[str]:
         """The lines, with any line end as "\\n". One of over `limit` characters comes in several pieces."""
@@ -33,6 +39,16 @@ class Source:
                 yield from iter(partial(text.readline, limit), "")
             except UnicodeError as error:
                 raise self.undecodable(error) from error
+
+    def numbered_lines(self, limit: int) -> Iterator[tuple[int, str] | Skipped]:
+        """Whole lines, with their numbers. One of over `limit` characters is skipped."""
+        lines = self.lines(limit)
+        for number, line in enumerate(lines, 1):
+            if len(line) < limit or line[-1] == "\n":
+                yield number, line
+            else:
+                next((rest for rest in lines if rest[-1] == "\n"), None)
+                yield oversized(number, limit)
 
     def utf8_lines(self, limit: int) -> Iterator[bytes]:
         """As `lines`, for parsers that read and check UTF-8 themselves, which is a third faster."""
@@ -59,6 +75,7 @@ def open_source(
     encoding: str | None,
     text_field: str | None = None,
     on_progress: Callable[[int], None] | None = None,
+    on_content: Callable[[memoryview], None] | None = None,
 ) -> Iterator[Source]:
     try:
         "".encode(encoding or "utf-8")
@@ -66,5 +83,5 @@ def open_source(
         raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or latin-1.") from None
     if encoding is None or encoding.lower() in {"utf-8", "utf8", "utf_8"}:
         encoding = _UTF8
-    with open_binary(path, on_progress) as stream:
+    with open_binary(path, on_progress, on_content) as stream:
         yield Source(path, stream, encoding, text_field)

@@ -9,6 +9,8 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    Uuid,
+    text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
@@ -34,6 +36,7 @@ Table(
     required("options", Text),
     required("status", Text, server_default="loading"),
     now("changed_at"),
+    counter("boilerplate_words"),
     Index("file_version_digest", "corpus_id", "digest"),
 )
 Table(
@@ -66,6 +69,29 @@ Table(
     Column("title", Text),
     Column("url", Text),
     required("fields", JSONB),
+)
+Table(
+    "page",
+    metadata,
+    belongs_to("version_id", "file_version", primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    required("digest", Uuid),
+    required("repeat", Boolean),
+    Column("text", LargeBinary),
+    Index("page_digest", "digest", "repeat", "version_id"),
+    Index("page_with_text", "version_id", postgresql_where=text("text IS NOT NULL")),
+)
+Table(
+    "dropped_document",
+    metadata,
+    belongs_to("version_id", "file_version", primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    required("id", Text),
+    Column("title", Text),
+    Column("url", Text),
+    required("fields", JSONB),
+    required("reason", Text),
+    required("words", BigInteger),
 )
 Table(
     "skipped_record",

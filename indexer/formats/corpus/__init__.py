@@ -1,0 +1,1 @@
+"""The readers of corpus files, one a format. `recognition.py` has the table of them."""

@@ -1,0 +1,102 @@
+"""Vertical files (CWB, ukWaC, Sketch Engine): a token a line, with its word first, between structural tags."""
+
+import re
+from collections.abc import Iterator
+
+from indexer.errors import InputError
+from indexer.formats.corpus.detokenise import detokenise
+from indexer.formats.corpus.streamed import Event, documents_of
+from indexer.formats.corpus.tags import attributes, unescape
+from indexer.formats.files import damaged
+from indexer.formats.records import Document, Skipped, unless_mostly_bad
+from indexer.formats.source import Source
+
+MAX_LINE_BYTES = 1_000_000
+
+_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w:.-]*)(?:[ /].*)?>\s*$")
+_TOKEN_LINE = re.compile(r"\S+( \S+){0,3}\t.*|[^\s<]+|<")
+_DOCUMENTS = {"text", "doc"}
+_BREAKS = {"s", "p", "sentence", "paragraph", "head", "title", "item", "caption", "cell", "u", "div", *_DOCUMENTS}
+_GLUE = "\0"
+_URL_IN_ID = re.compile(r"(?:\w+:)?(https?://.*)")
+_MAX_TOKENS_HELD = 50_000
+
+
+def is_vertical(source: Source) -> bool:
+    lines, tokens = _sample(source)
+    if lines and _TAG.match(lines[0]):
+        return bool(tokens) and sum(bool(_TOKEN_LINE.fullmatch(line)) for line in tokens) >= 0.9 * len(tokens)
+    # With no tags, only a tagger's even columns of single words will do.
+    return len(tokens) >= 5 and _has_even_columns(tokens, "\t") and not any(" " in line for line in tokens)
+
+
+def read_documents(source: Source) -> Iterator[Document | Skipped]:
+    _, tokens = _sample(source)
+    separator = " " if _has_even_columns(tokens, " ") and not any("\t" in line for line in tokens) else "\t"
+    if len(tokens) >= 3 and all(line.partition(separator)[0].isdecimal() for line in tokens[:20]):
+        raise InputError(
+            f"{source.path} has numbers in its first column, where a vertical file has its words. "
+            "If it is CoNLL, pass --format conllu; otherwise take that column out, as with `cut -f 2-`."
+        )
+    events = unless_mostly_bad(_events(source, separator), source.path, "A vertical file has one token a line.")
+    return documents_of(events, source.name)
+
+
+def _sample(source: Source) -> tuple[list[str], list[str]]:
+    """The first whole lines, and those of them that are not tags."""
+    lines = [line for line in map(str.strip, source.head(1 << 16).splitlines()[:500]) if line]
+    lines = lines[:-1] or lines
+    return lines, [line for line in lines if not _TAG.match(line)]
+
+
+def _has_even_columns(lines: list[str], separator: str) -> bool:
+    counts = {line.count(separator) for line in lines}
+    return len(counts) == 1 and counts != {0}
+
+
+def _events(source: Source, separator: str) -> Iterator[Event]:
+    tokens: list[str] = []
+    opened: dict[str, dict[str, str]] = {}  # the attributes of the document tags that we are inside
+    closes_tags = True
+    for record in source.numbered_lines(MAX_LINE_BYTES):
+        if isinstance(record, Skipped):
+            yield record
+            continue
+        line = record[1]
+        if line[0] == "<" and (tag := _TAG.match(line)):
+            closing, name = tag[1], tag[2].lower()
+            if name in _BREAKS and tokens and tokens[-1] != "\n":
+                tokens.append("\n")
+            elif name == "g":
+                tokens.append(_GLUE)
+            if name in _DOCUMENTS:
+                yield _text(tokens)
+                closes_tags &= bool(closing) or name not in opened
+                opened.pop(name, None)
+                if not closing:
+                    opened[name] = attributes(line)
+                yield _fields(opened)
+        elif word := line.partition(separator)[0].strip():
+            # A cut before a plain word parts nothing that belongs together.
+            if len(tokens) > _MAX_TOKENS_HELD and (word.isalpha() or len(tokens) > 2 * _MAX_TOKENS_HELD):
+                yield _text(tokens)
+            tokens.append(word)
+        elif tokens and tokens[-1] != "\n":
+            tokens.append("\n")
+    if opened and closes_tags:
+        raise damaged(source.path, f"its last <{next(iter(opened))}> is never closed")
+    yield _text(tokens)
+
+
+def _fields(opened: dict[str, dict[str, str]]) -> dict[str, str]:
+    fields = {name: value for each in opened.values() for name, value in each.items()}
+    in_id = _URL_IN_ID.fullmatch(fields.get("id", ""))
+    url = next((fields[name] for name in fields if name.lower().endswith("url")), in_id and in_id[1])
+    return {"url": url, **fields} if url else fields
+
+
+def _text(tokens: list[str]) -> str:
+    """The text of these tokens, which are used up."""
+    text = unescape(f" {' '.join(tokens)} ")
+    tokens.clear()
+    return detokenise(text).replace(f" {_GLUE}", _GLUE).replace(f"{_GLUE} ", "").replace(_GLUE, "")
