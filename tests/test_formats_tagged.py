@@ -55,7 +55,8 @@ def test_a_vertical_file_needs_no_tags(tmp_path, monkeypatch, name, columns):
 
 def test_vertical_documents_and_their_attributes(tmp_path):
     content = (
-        f'<?xml version="1.0"?>\n<corpus>\n<doc id="a" url="http://a/?b=1&copy=2">\n<text title="A &amp; B" year=2001>\n{vert("One")}'
+        '<?xml version="1.0"?>\n<corpus>\n<doc id="a" url="http://a/?b=1&copy=2">\n'
+        f'<text title="A &amp; B" year=2001>\n{vert("One")}'
         f"</text>\n</doc>\n<doc>\n{vert('Two')}</doc>\n</corpus>\n"
     )
     one, two = records(save(tmp_path / "a.xml", content.replace("\n", "\r\n")))

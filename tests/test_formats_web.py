@@ -85,7 +85,8 @@ def test_what_is_not_a_page_is_dropped_and_never_makes_a_file_bad(tmp_path):
 
 def test_clueweb_quirks(tmp_path):
     block = b"HTTP/1.1 200 OK\nContent-Type: text/html\n\n<p>Red tape.</p>\n\n"
-    head = b"WARC/0.18\nWARC-Type: response\nWARC-Target-URI: http://a/\xff\n\n\x01b\nWARC-TREC-ID: cw-%d\nContent-Length: %d\n\n"
+    head = b"WARC/0.18\nWARC-Type: response\nWARC-Target-URI: http://a/\xff\n\n\x01b\n"
+    head += b"WARC-TREC-ID: cw-%d\nContent-Length: %d\n\n"
     crawl = b"".join(head % (number, len(block) - number) + block for number in range(3))
     pages = records(save(tmp_path / "00.warc.gz", crawl))
     assert [(page.id, page.text) for page in pages] == [(f"cw-{number}", "Red tape.") for number in range(3)]

@@ -198,7 +198,7 @@ def test_texts_that_fail_leave_the_earlier_ones(index, owner):
     index.ingest_texts(["Red tape."], name="mine")
     with pytest.raises(KeyError):
         index.ingest_texts(failing(), name="mine")
-    with pytest.raises(InputError, match="2 of 2 records.*item 1"):
+    with pytest.raises(InputError, match=r"2 of 2 records.*item 1"):
         index.ingest_texts([1, 2], name="mine")
     assert tape(index) == 1
     assert owner.execute("SELECT count(*) FROM file_version WHERE status = 'loading'").fetchone() == (0,)

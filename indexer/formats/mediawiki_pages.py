@@ -18,6 +18,7 @@ OPENING = r"(<\?xml[^>]*>\s*)?(<!--(?s:.*?)-->\s*)?<mediawiki[\s>]"
 MAX_PAGE_BYTES = 20_000_000
 
 _BLOCK_BYTES = 1 << 20
+_TAIL_BYTES = 256  # kept of what is passed over, for a tag that the next block completes
 _START, _END, _DUMP_END = b"<page>", b"</page>", b"</mediawiki>"
 
 
@@ -40,17 +41,18 @@ def read_pages(source: Source) -> Iterator[Page | Skipped]:
 
 
 def _elements(source: Source) -> Iterator[tuple[int, bytes]]:
-    """What follows each <page>, up to the next one, and its line. One over the limit loses its middle."""
-    held, line, lines_lost, in_page = b"", 1, 0, False
+    """What follows each <page>, up to the next one, and its line. One that passes the limit comes at once, cut."""
+    held, line, in_page = b"", 1, False
     for block in iter(partial(source.stream.read, _BLOCK_BYTES), b""):
         *whole, held = (held + block).split(_START)
         for element in whole:
             if in_page:
                 yield line, element
-            line, lines_lost, in_page = line + lines_lost + element.count(b"\n"), 0, True
-        if len(held) > MAX_PAGE_BYTES + _BLOCK_BYTES:
-            lines_lost += held.count(b"\n", MAX_PAGE_BYTES, -_BLOCK_BYTES)
-            held = held[:MAX_PAGE_BYTES] + held[-_BLOCK_BYTES:]
+            line, in_page = line + element.count(b"\n"), True
+        if len(held) > (MAX_PAGE_BYTES if in_page else 0) + _TAIL_BYTES:
+            if in_page:
+                yield line, held
+            held, line, in_page = held[-_TAIL_BYTES:], line + held.count(b"\n", 0, -_TAIL_BYTES), False
     if _DUMP_END not in held:
         raise damaged(source.path, "it does not end with </mediawiki>, as a MediaWiki dump does")
     if in_page:

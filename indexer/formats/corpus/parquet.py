@@ -14,7 +14,7 @@ from indexer.formats.source import Source
 
 OPENING = r"PAR1"
 _BATCH_ROWS = 1024
-_BATCH_BYTES = 256_000_000
+_BATCH_BYTES = 64_000_000
 
 
 def read_documents(source: Source) -> Iterator[Document | Skipped]:
@@ -60,19 +60,27 @@ def _rows(table: Any, source: Source) -> Iterator[Document | Skipped]:
     done = 0
     for index in range(table.num_row_groups):
         group = table.metadata.row_group(index)
-        chunks = map(group.column, range(group.num_columns))
-        size = sum(chunk.total_uncompressed_size for chunk in chunks if chunk.path_in_schema in columns)
+        chunks = [chunk for chunk in map(group.column, range(group.num_columns)) if chunk.path_in_schema in columns]
+        size = sum(chunk.total_uncompressed_size for chunk in chunks)
         if size > MAX_RECORD_BYTES * group.num_rows:
             yield from (oversized(done + row, MAX_RECORD_BYTES, "row") for row in range(1, group.num_rows + 1))
             done += group.num_rows
             continue
-        # A value may be stored once and used by every row, so any row may be as large as its whole group.
-        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // (size + 1)))
+        row_bytes = size // max(group.num_rows, 1) + sum(map(_dictionary_bytes, chunks))
+        rows = max(1, min(_BATCH_ROWS, _BATCH_BYTES // (row_bytes + 1)))
         for batch in table.iter_batches(rows, [index], columns, use_threads=False):
             too_large = batch.nbytes > MAX_RECORD_BYTES and rows == 1
             for record in [None] if too_large else _records(batch):
                 done += 1
                 yield document_of(done, record, key, "row") if record else oversized(done, MAX_RECORD_BYTES, "row")
+
+
+def _dictionary_bytes(chunk: Any) -> int:
+    """About how large a value can be that is stored once, and that every row of a batch may then repeat."""
+    if not chunk.has_dictionary_page or chunk.physical_type != "BYTE_ARRAY":
+        return 0
+    stored = max(0, chunk.data_page_offset - chunk.dictionary_page_offset)
+    return stored * chunk.total_uncompressed_size // max(chunk.total_compressed_size, 1)
 
 
 def _records(batch: Any) -> list[dict[str, Any]]:

@@ -17,19 +17,16 @@ def documents_of(events: Iterable[Event], file_name: str) -> Iterator[Document |
     remaining = iter(events)
     skips: list[Skipped] = []
     fields = {"id": file_name}
-    started = 0
-
-    def start(found: dict[str, str]) -> None:
-        nonlocal fields, started
-        fields, started = found, started + 1
+    number = 0
 
     def pieces(first: str) -> Iterator[str]:
+        nonlocal fields
         yield first
         for event in remaining:
             if isinstance(event, str):
                 yield event
             elif isinstance(event, dict):
-                start(event)
+                fields = event
                 return
             else:
                 # They cannot be yielded from inside a text. If too many wait, the text goes on as a new document.
@@ -39,12 +36,12 @@ def documents_of(events: Iterable[Event], file_name: str) -> Iterator[Document |
 
     for event in remaining:
         if isinstance(event, dict):
-            start(event)
+            fields = event
         elif isinstance(event, Skipped):
             yield event
         elif event.strip():
             text = in_chunks(pieces(event))
-            yield described(fields, str(started), text)
+            yield described(fields, str(number := number + 1), text)
             for _ in text:  # what the caller left unread
                 pass
             yield from skips

@@ -44,8 +44,8 @@ def read_documents(source: Source) -> Iterator[Document | Skipped]:
 
 def _sample(source: Source) -> tuple[list[str], list[str]]:
     """The first whole lines, and those of them that are not tags."""
-    lines = [line for line in map(str.strip, source.head(1 << 16).splitlines()[:500]) if line]
-    lines = lines[:-1] or lines
+    whole = source.head(1 << 16).replace("\r", "\n").split("\n", 500)[:-1]
+    lines = [line for line in map(str.strip, whole) if line]
     return lines, [line for line in lines if not _TAG.match(line)]
 
 

@@ -1,5 +1,6 @@
 """WARC and WET files as a corpus: one document a page."""
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +17,7 @@ OPENING = r"WARC/\d"
 WET_OPENING = r"WARC/\d(?s:.*?)\nWARC-Type: conversion"
 
 _WITH_CONTENT = {"response", "resource", "conversion", "revisit"}
+_WITHOUT_CONTENT = {"warcinfo", "request", "metadata", "continuation"}
 _HTML_TYPES = {"text/html", "application/xhtml+xml"}
 _PLAIN_TYPE = "text/plain"
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -28,13 +30,15 @@ def read_documents(source: Source, whole_pages: bool) -> Iterator[Document | Dro
     pages = (
         record if isinstance(record, Skipped) else _page(record, whole_pages)
         for record in read_records(source, web_page.MAX_PAGE_BYTES)
-        if isinstance(record, Skipped) or record.headers.get("warc-type") in _WITH_CONTENT
+        if isinstance(record, Skipped) or record.headers.get("warc-type") not in _WITHOUT_CONTENT
     )
     return unless_mostly_bad(pages, source.path, _REPAIR)
 
 
 def _page(record: Record, whole_pages: bool) -> Document | Dropped | Skipped:
     headers = record.headers
+    if headers.get("warc-type") not in _WITH_CONTENT:
+        return Skipped(record.number, "it has no known WARC-Type", "record")
     identifier = headers.get("warc-trec-id") or headers.get("warc-record-id", "").strip("<>")
     fields = {"id": identifier, "url": headers.get("warc-target-uri", "").strip("<>"), "date": headers.get("warc-date")}
     page = described(fields, str(record.number), ())
@@ -75,8 +79,9 @@ def _with_content(page: Document, record: Record, whole_pages: bool) -> Document
 def _response(block: bytes, decoding: Any) -> Any:
     from fastwarc.warc import WarcRecord
 
-    response = WarcRecord()
-    response.set_bytes_content(block.lstrip())
+    # Read from a stream, a body is decompressed only as far as it is asked for.
+    block = block.lstrip()
+    response = WarcRecord.from_reader(io.BytesIO(b"WARC/1.0\r\nContent-Length: %d\r\n\r\n%s" % (len(block), block)))
     response.is_http = True
     response.parse_http(auto_decode=decoding, quirks_mode=True)
     return response
