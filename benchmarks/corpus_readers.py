@@ -3,7 +3,7 @@
     python benchmarks/corpus_readers.py DATA [--scale 0.1] [--only FORMAT]
 
 DATA holds corpus/wikipedia-01.jsonl.zst, and formats/mediawiki/enwiki-excerpt.xml, whose pages are repeated, since
-real markup is what costs. Each reader runs in a process of its own, on an uncompressed file. Speeds are of its CPU time.
+real markup is what costs. Each reader runs in a process of its own, on an uncompressed file. Speeds are by CPU time.
 """
 
 import csv

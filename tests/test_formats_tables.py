@@ -66,6 +66,7 @@ def test_bad_rows_are_skipped_by_line(tmp_path, monkeypatch):
     ("content", "cause"),
     [
         ("id,story\n1,Red tape\n", "--text-field.*id, story"),
+        ("id,kind,story\n1,text,Red tape\n2,text,More\n", "--text-field.*id, kind, story"),
         ("id,text\n1,a,b\n2,c,d\n", "2 of 2 records.*line 2.*double quotes"),
         ('id,text\n1,"Cut sh', "truncated"),
         ("id,text\n1,café\n".encode("cp1252"), "--encoding"),

@@ -104,6 +104,7 @@ def test_both_forms_of_wikiextractor_output(tmp_path):
         (article,) = records(save(tmp_path / "wiki_00", content))
         assert (article.id, article.title, article.url) == ("1", title, url)
         assert article.text.strip() == "AT&T & red tape.\nNext."
+    assert texts(save(tmp_path / "wiki_00", f'<doc id="1" url="{url}" title="Redirect">\nRedirect\n</doc>\n')) == []
     with pytest.raises(InputError, match="truncated"):
         texts(save(tmp_path / "wiki_00", tags[:-10]))
     assert texts(save(tmp_path / "wiki_00", f"{tags}stray\n"))[1].position == 11

@@ -79,7 +79,7 @@ def _plain(value: Any) -> Scalar:
 
 
 def _text_or_none(value: Scalar) -> str | None:
-    return None if value is None or value == "" else str(value)
+    return None if value is None else str(value).strip() or None
 
 
 def _unwrap(text: str) -> str:

@@ -14,8 +14,10 @@ from indexer.formats.records import Document, Skipped, unless_mostly_bad
 from indexer.formats.source import Source
 
 _HEADER_SEARCH_LINES = 50
+_TITLE_LINES = 4
 _MAX_CELLS = 10_000
 _MAX_LINES = 1_000_000  # in one row
+_LINE_END = re.compile(r"\r\n?|\n")
 _COLUMN_NAME = re.compile(r"(\S.{0,40})?")
 _REPAIR = "Put double quotes around a cell that holds the separator or a line break."
 
@@ -44,12 +46,12 @@ def read_tsv(source: Source) -> Iterator[Document | Skipped]:
 
 
 def _read(source: Source, delimiters: str) -> Iterator[Document | Skipped]:
-    header = _find_header(source, delimiters) or _numbered_columns(source, delimiters)
+    header = _find_header(_top(source), delimiters, source.text_field) or _numbered_columns(source, delimiters)
     return unless_mostly_bad(_documents(source, header), source.path, _REPAIR)
 
 
 def _top(source: Source) -> list[str]:
-    return re.split(r"\r\n?|\n", source.head(1 << 16))[:_HEADER_SEARCH_LINES]
+    return _LINE_END.split(source.head(1 << 16))[:_HEADER_SEARCH_LINES]
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -58,31 +60,41 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _opens_with_header(source: Source, delimiters: str) -> bool:
     """Prose such as "Title, text and more" has a space after each comma, and no row to match under it."""
-    header = _find_header(source, delimiters)
-    if not header or header.lines > 1 or len(header.names) < 2:
+    first, second, *_ = [*_LINE_END.split(source.head(), 2), ""]
+    header = _find_header([first], delimiters, source.text_field)
+    if not header or len(header.names) < 2:
         return False
-    first, second, *_ = [*_top(source), ""]
     return header.delimiter in second and all(map(_COLUMN_NAME.fullmatch, first.split(header.delimiter)))
 
 
-def _find_header(source: Source, delimiters: str) -> _Header | None:
-    found = []
-    for number, line in enumerate(_top(source), 1):
+def _find_header(lines: list[str], delimiters: str, text_field: str | None) -> _Header | None:
+    """A line that names the text column, and is wider than those above it: a row, too, may have a cell "text"."""
+    if (text_field or "").isdecimal():
+        return None
+    narrow = None
+    widest = dict.fromkeys(delimiters, 1)
+    for number, line in enumerate(lines, 1):
         for delimiter in delimiters:
             names = [name.strip() for name in _split(line, delimiter)]
-            if text_key(dict.fromkeys(names), source.text_field) and not (source.text_field or "").isdecimal():
-                found.append(_Header(number, delimiter, names))
-    # A line of one cell may be a title, "Text", above the true header.
-    wide = (each for each in found if sum(map(bool, each.names)) > 1 and each.lines <= found[0].lines + 3)
-    return next(wide, found[0] if found else None)
+            width = sum(map(bool, names))
+            if text_key(dict.fromkeys(names), text_field):
+                if width > widest[delimiter]:
+                    return _Header(number, delimiter, names)
+                # A line of one cell may be a title, "Text", above the true header.
+                if not narrow and max(widest.values()) == 1 and number <= _TITLE_LINES:
+                    narrow = _Header(number, delimiter, names)
+            widest[delimiter] = max(widest[delimiter], width)
+        if narrow and number >= narrow.lines + _TITLE_LINES:
+            break
+    return narrow
 
 
 def _numbered_columns(source: Source, delimiters: str) -> _Header:
     """The columns of a file with no header, whose text column was given by number."""
     first = next(filter(str.strip, _top(source)), "")
     delimiter = next((mark for mark in delimiters if mark in first), delimiters[0])
-    cells = _split(first, delimiter)
-    names = [str(number) for number in range(1, max(len(cells), first.count("\t") + 1) + 1)]
+    cells = first.split(delimiter) if delimiter == "\t" else _split(first, delimiter)
+    names = [str(number) for number in range(1, len(cells) + 1)]
     if source.text_field not in names:
         raise InputError(
             f"{source.path}: {no_text_field(dict.fromkeys(cells), source.text_field)}. "

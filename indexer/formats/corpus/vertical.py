@@ -23,15 +23,19 @@ _MAX_TOKENS_HELD = 50_000
 
 
 def is_vertical(source: Source) -> bool:
-    lines, tokens = _sample(source)
-    if lines and _TAG.match(lines[0]):
+    first = source.head().lstrip().partition("\n")[0]
+    if "\t" not in first and not first.startswith("<"):
+        return False
+    tokens = _sample(source)
+    # WikiExtractor's tags are alike, and a run of its redirects is lines of one word.
+    if first.startswith("<") and "?curid=" not in first:
         return bool(tokens) and sum(bool(_TOKEN_LINE.fullmatch(line)) for line in tokens) >= 0.9 * len(tokens)
     # With no tags, only a tagger's even columns of single words will do.
     return len(tokens) >= 5 and _has_even_columns(tokens, "\t") and not any(" " in line for line in tokens)
 
 
 def read_documents(source: Source) -> Iterator[Document | Skipped]:
-    _, tokens = _sample(source)
+    tokens = _sample(source)
     separator = " " if _has_even_columns(tokens, " ") and not any("\t" in line for line in tokens) else "\t"
     if len(tokens) >= 3 and all(line.partition(separator)[0].isdecimal() for line in tokens[:20]):
         raise InputError(
@@ -42,11 +46,10 @@ def read_documents(source: Source) -> Iterator[Document | Skipped]:
     return documents_of(events, source.name)
 
 
-def _sample(source: Source) -> tuple[list[str], list[str]]:
-    """The first whole lines, and those of them that are not tags."""
+def _sample(source: Source) -> list[str]:
+    """The first whole lines that are not tags."""
     whole = source.head(1 << 16).replace("\r", "\n").split("\n", 500)[:-1]
-    lines = [line for line in map(str.strip, whole) if line]
-    return lines, [line for line in lines if not _TAG.match(line)]
+    return [line for line in map(str.strip, whole) if line and not _TAG.match(line)]
 
 
 def _has_even_columns(lines: list[str], separator: str) -> bool:
