@@ -18,6 +18,7 @@ MAX_DEPTH = 1000
 
 _TOO_DEEP = ">".join("*" * MAX_DEPTH)
 _SHALLOW_LISTS = "body > ul, body > * > ul, body > * > * > ul"
+_MAX_LISTS_SPARED = 100
 _CLOSES_SENTENCE = re.compile(r"""[.!?…。！？।؟]["'’”»)\]]*(\[\w+\])*$""")
 _NOTICE = re.compile(r"©|all rights reserved|uses? cookies|enable javascript|privacy policy", re.IGNORECASE)
 _SENTENCE_WORDS = 8
@@ -56,7 +57,7 @@ def from_html(page: Document, markup: str, whole_pages: bool) -> Document | Drop
 
     if markup.count("<") > MAX_TAGS:
         raise ValueError(f"it has over {MAX_TAGS:,} tags")
-    tree = HTMLTree.parse(markup)
+    tree: Any = HTMLTree.parse(markup)
     if tree.document.query_selector(_TOO_DEEP):
         raise ValueError(f"its tags nest over {MAX_DEPTH:,} deep")
     page = replace(page, title=storable(" ".join((tree.title or "").split())) or None)
@@ -83,15 +84,14 @@ def _paragraphs(tree: Any, *, main_content: bool) -> list[str]:
 
 
 def _spare_lists(tree: Any) -> None:
-    """Resiliparse takes any <ul> near the top of the tree for a menu, so those of plain text are made <ol>s."""
-    for items in tree.document.query_selector_all(_SHALLOW_LISTS):
-        if 2 * sum(len(link.text) for link in items.get_elements_by_tag_name("a")) < len("".join(items.text.split())):
-            numbered = tree.create_element("ol")
-            for item in list(items.child_nodes):
-                numbered.append_child(item)
-            for name in items.attrs:
-                numbered.setattr(name, items.getattr(name))
-            items.parent.replace_child(numbered, items)
+    """Resiliparse takes any <ul> near the top of the tree for a menu. Put deeper, each is judged by its links."""
+    for _ in range(_MAX_LISTS_SPARED):
+        if (items := tree.document.query_selector(_SHALLOW_LISTS)) is None:
+            return
+        for _ in range(3):
+            wrapper = tree.create_element("section")
+            items.parent.replace_child(wrapper, items)
+            wrapper.append_child(items)
 
 
 def _lines(text: str) -> list[str]:

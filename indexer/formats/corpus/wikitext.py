@@ -89,7 +89,7 @@ def _check_nesting(text: str) -> None:
 
 def _expand(text: str) -> str:
     """Replace each template, link and entity by what a reader would see, from the inside out."""
-    from mwparserfromhell.parser import CTokenizer
+    from mwparserfromhell.parser import CTokenizer  # type: ignore[attr-defined]
 
     # Each open construct is a list of its parts, and each part a list of its pieces.
     stack: list[list[list[str]]] = [[[]]]
