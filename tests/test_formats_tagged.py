@@ -64,6 +64,15 @@ def test_vertical_documents_and_their_attributes(tmp_path):
     assert (one.text, two.id, two.text) == ("One\n", "2", "Two\n")
 
 
+@pytest.mark.parametrize("limit", range(16, 30))
+def test_a_vertical_file_reads_alike_wherever_its_blocks_end(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(vertical, "MAX_LINE_BYTES", limit)
+    monkeypatch.setattr(vertical, "_MAX_TOKENS_HELD", 12)
+    content = vert("<text> " + "<s> We cut the red tape , do n't we ? </s> " * 5 + f"{'x' * 90} End </text>", "\tX")
+    text, skipped = texts(save(tmp_path / "a.vert", content))
+    assert (text, skipped.position) == ("We cut the red tape, don't we?\n" * 5 + "End\n", 62)
+
+
 def test_a_broken_vertical_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="truncated"):
         texts(save(tmp_path / "a.vert", vert("<text> One </text> <text> Two")))

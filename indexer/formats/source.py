@@ -13,6 +13,7 @@ from indexer.formats.files import is_stream, open_binary
 from indexer.formats.records import Skipped, oversized, storable
 
 _HEAD_BYTES = 8192
+_BLOCK_CHARACTERS = 1 << 18
 _UTF8 = "utf-8-sig"
 
 
@@ -34,11 +35,24 @@ class Source:
 
     def lines(self, limit: int) -> Iterator[str]:
         """The lines, with any line end as "\\n". One of over `limit` characters comes in several pieces."""
-        with io.TextIOWrapper(self.stream, self.encoding) as text:
-            try:
-                yield from iter(partial(text.readline, limit), "")
-            except UnicodeError as error:
-                raise self.undecodable(error) from error
+        with self._text() as text:
+            yield from iter(partial(text.readline, limit), "")
+
+    def line_blocks(self, limit: int) -> Iterator[str | Skipped]:
+        """Many whole lines at a time, each with its "\\n". One of over `limit` characters is skipped."""
+        number = 1
+        with self._text() as text:
+            while block := text.read(min(limit, _BLOCK_CHARACTERS)):
+                start = block.rfind("\n") + 1
+                last = block[start:] + text.readline(limit)
+                number += block.count("\n") + 1
+                if len(last) < limit:
+                    yield block[:start] + (last and last.removesuffix("\n") + "\n")
+                    continue
+                while last and last[-1] != "\n":
+                    last = text.readline(limit)
+                yield block[:start]
+                yield oversized(number - 1, limit)
 
     def numbered_lines(self, limit: int) -> Iterator[tuple[int, str] | Skipped]:
         """Whole lines, with their numbers. One of over `limit` characters is skipped."""
@@ -55,6 +69,14 @@ class Source:
         if self.encoding == _UTF8 and "\r" not in self.head():
             return iter(partial(self.stream.readline, limit), b"")
         return (line.encode() for line in self.lines(limit))
+
+    @contextmanager
+    def _text(self) -> Iterator[io.TextIOWrapper]:
+        with io.TextIOWrapper(self.stream, self.encoding) as text:
+            try:
+                yield text
+            except UnicodeError as error:
+                raise self.undecodable(error) from error
 
     def undecodable(self, error: UnicodeError) -> InputError:
         return InputError(

@@ -40,7 +40,7 @@ def documents_of(events: Iterable[Event], file_name: str) -> Iterator[Document |
         elif isinstance(event, Skipped):
             yield event
         elif event.strip():
-            text = in_chunks(pieces(event))
+            text = in_chunks(pieces(event.lstrip()))
             yield described(fields, str(number := number + 1), text)
             for _ in text:  # what the caller left unread
                 pass

@@ -13,7 +13,8 @@ from indexer.formats.source import Source
 
 MAX_LINE_BYTES = 1_000_000
 
-_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w:.-]*)(?:[ /].*)?>\s*$")
+_TAG_LINE = re.compile(r"\n<(/?)([A-Za-z_?!][\w:.-]*)(?:[ /].*)?>[ \t]*(?=\n)")
+_SENTENCE_ENDS = re.compile("  +")
 _TOKEN_LINE = re.compile(r"\S+( \S+){0,3}\t.*|[^\s<]+|<")
 _DOCUMENTS = {"text", "doc"}
 _BREAKS = {"s", "p", "sentence", "paragraph", "head", "title", "item", "caption", "cell", "u", "div", *_DOCUMENTS}
@@ -49,7 +50,7 @@ def read_documents(source: Source) -> Iterator[Document | Skipped]:
 def _sample(source: Source) -> list[str]:
     """The first whole lines that are not tags."""
     whole = source.head(1 << 16).replace("\r", "\n").split("\n", 500)[:-1]
-    return [line for line in map(str.strip, whole) if line and not _TAG.match(line)]
+    return [line for line in map(str.strip, whole) if line and not _TAG_LINE.match(f"\n{line}\n")]
 
 
 def _has_even_columns(lines: list[str], separator: str) -> bool:
@@ -58,37 +59,44 @@ def _has_even_columns(lines: list[str], separator: str) -> bool:
 
 
 def _events(source: Source, separator: str) -> Iterator[Event]:
+    first_column = re.compile(rf"\n *+([^{separator}\n]*\S|(?=\t*\n))")
     tokens: list[str] = []
     opened: dict[str, dict[str, str]] = {}  # the attributes of the document tags that we are inside
     closes_tags = True
-    for record in source.numbered_lines(MAX_LINE_BYTES):
-        if isinstance(record, Skipped):
-            yield record
+    for block in source.line_blocks(MAX_LINE_BYTES):
+        if isinstance(block, Skipped):
+            yield block
             continue
-        line = record[1]
-        if line[0] == "<" and (tag := _TAG.match(line)):
-            closing, name = tag[1], tag[2].lower()
-            if name in _BREAKS and tokens and tokens[-1] != "\n":
-                tokens.append("\n")
+        block, start = f"\n{block}", 0
+        for tag in _TAG_LINE.finditer(block):
+            tokens += first_column.findall(block, start, tag.start() + 1)
+            start, closing, name = tag.end(), tag[1], tag[2].lower()
+            if name in _BREAKS:
+                tokens.append("")
             elif name == "g":
                 tokens.append(_GLUE)
             if name in _DOCUMENTS:
                 yield _text(tokens)
+                tokens = []
                 closes_tags &= bool(closing) or name not in opened
                 opened.pop(name, None)
                 if not closing:
-                    opened[name] = attributes(line)
+                    opened[name] = attributes(tag[0])
                 yield _fields(opened)
-        elif word := line.partition(separator)[0].strip():
-            # A cut before a plain word parts nothing that belongs together.
-            if len(tokens) > _MAX_TOKENS_HELD and (word.isalpha() or len(tokens) > 2 * _MAX_TOKENS_HELD):
-                yield _text(tokens)
-            tokens.append(word)
-        elif tokens and tokens[-1] != "\n":
-            tokens.append("\n")
+        tokens += first_column.findall(block, start)
+        if len(tokens) > _MAX_TOKENS_HELD:
+            cut = _place_to_cut(tokens)
+            yield _text(tokens[:cut])
+            tokens = tokens[cut:]
     if opened and closes_tags:
         raise damaged(source.path, f"its last <{next(iter(opened))}> is never closed")
     yield _text(tokens)
+
+
+def _place_to_cut(tokens: list[str]) -> int:
+    """A cut between two plain words parts nothing that belongs together."""
+    late = range(len(tokens) - 1, len(tokens) // 2, -1)
+    return next((at for at in late if tokens[at - 1].isalpha() and tokens[at].isalpha()), len(tokens))
 
 
 def _fields(opened: dict[str, dict[str, str]]) -> dict[str, str]:
@@ -99,7 +107,6 @@ def _fields(opened: dict[str, dict[str, str]]) -> dict[str, str]:
 
 
 def _text(tokens: list[str]) -> str:
-    """The text of these tokens, which are used up."""
-    text = unescape(f" {' '.join(tokens)} ")
-    tokens.clear()
-    return detokenise(text).replace(f" {_GLUE}", _GLUE).replace(f"{_GLUE} ", "").replace(_GLUE, "")
+    """An empty token is a sentence end."""
+    text = detokenise(unescape(_SENTENCE_ENDS.sub(" \n ", f" {' '.join(tokens)} "))) if tokens else ""
+    return text.replace(f" {_GLUE}", _GLUE).replace(f"{_GLUE} ", "").replace(_GLUE, "")
