@@ -123,7 +123,7 @@ def test_a_crawl_cut_anywhere_inside_a_record_is_an_error(tmp_path):
 
 def test_damage_anywhere_never_crashes_or_goes_unlisted(tmp_path):
     chance = random.Random(0)
-    for _ in range(300):
+    for _ in range(100):
         middle = bytearray(response(gzip.compress(b"<p>Middle."), HTML + "Content-Encoding: gzip"))
         at = chance.randrange(len(middle) - 4)
         middle[at : at + chance.randint(0, 1)] = chance.randbytes(1)

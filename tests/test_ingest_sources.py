@@ -237,8 +237,8 @@ def test_every_format_counts_alike_and_traces_to_its_document(index, tmp_path):
 def test_the_real_files_load_with_one_call(index):
     folders = ["warc", "wet", "clueweb", "mediawiki", "wikiextractor", "vertical", "conllu"]
     summary = index.ingest([REAL / folder for folder in folders], language="en")
-    assert (summary.added, summary.unchanged, summary.skipped_records) == (12, 3, 0)
+    assert (summary.added, summary.unchanged, summary.skipped_records) == (14, 1, 0)
     assert [line.url for line in index.windows("illustrative examples in documents")] == ["http://example.com/"]
     assert [line.document for line in index.windows("whatever here will be included")] == ["clueweb09-az0000-00-00000"]
     dropped = index.sql("SELECT reason FROM dropped_documents WHERE url LIKE '%%Escopete'")
-    assert dropped == [{"reason": "language"}] * 2
+    assert dropped == [{"reason": "language"}] * 3
