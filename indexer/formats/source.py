@@ -9,9 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from indexer.errors import InputError
-from indexer.formats.files import open_binary
+from indexer.formats.files import is_stream, open_binary
+from indexer.formats.records import Skipped, oversized, storable
 
 _HEAD_BYTES = 8192
+_BLOCK_CHARACTERS = 1 << 18
 _UTF8 = "utf-8-sig"
 
 
@@ -22,23 +24,59 @@ class Source:
     encoding: str
     text_field: str | None
 
-    def head(self) -> str:
+    @property
+    def name(self) -> str:
+        """The id of a document that is the whole file."""
+        return "stdin" if is_stream(self.path) else str(storable(self.path.name))
+
+    def head(self, size: int = _HEAD_BYTES) -> str:
         """How the file starts, to tell its format by. Nothing is consumed."""
-        return self.stream.peek()[:_HEAD_BYTES].decode(self.encoding, "replace").removeprefix("\ufeff")
+        return self.stream.peek()[:size].decode(self.encoding, "replace").removeprefix("\ufeff")
 
     def lines(self, limit: int) -> Iterator[str]:
         """The lines, with any line end as "\\n". One of over `limit` characters comes in several pieces."""
-        with io.TextIOWrapper(self.stream, self.encoding) as text:
-            try:
-                yield from iter(partial(text.readline, limit), "")
-            except UnicodeError as error:
-                raise self.undecodable(error) from error
+        with self._text() as text:
+            yield from iter(partial(text.readline, limit), "")
+
+    def line_blocks(self, limit: int) -> Iterator[str | Skipped]:
+        """Many whole lines at a time, each with its "\\n". One of over `limit` characters is skipped."""
+        number = 1
+        with self._text() as text:
+            while block := text.read(min(limit, _BLOCK_CHARACTERS)):
+                start = block.rfind("\n") + 1
+                last = block[start:] + text.readline(limit)
+                number += block.count("\n") + 1
+                if len(last) < limit:
+                    yield block[:start] + (last and last.removesuffix("\n") + "\n")
+                    continue
+                while last and last[-1] != "\n":
+                    last = text.readline(limit)
+                yield block[:start]
+                yield oversized(number - 1, limit)
+
+    def numbered_lines(self, limit: int) -> Iterator[tuple[int, str] | Skipped]:
+        """Whole lines, with their numbers. One of over `limit` characters is skipped."""
+        lines = self.lines(limit)
+        for number, line in enumerate(lines, 1):
+            if len(line) < limit or line[-1] == "\n":
+                yield number, line
+            else:
+                next((rest for rest in lines if rest[-1] == "\n"), None)
+                yield oversized(number, limit)
 
     def utf8_lines(self, limit: int) -> Iterator[bytes]:
         """As `lines`, for parsers that read and check UTF-8 themselves, which is a third faster."""
         if self.encoding == _UTF8 and "\r" not in self.head():
             return iter(partial(self.stream.readline, limit), b"")
         return (line.encode() for line in self.lines(limit))
+
+    @contextmanager
+    def _text(self) -> Iterator[io.TextIOWrapper]:
+        with io.TextIOWrapper(self.stream, self.encoding) as text:
+            try:
+                yield text
+            except UnicodeError as error:
+                raise self.undecodable(error) from error
 
     def undecodable(self, error: UnicodeError) -> InputError:
         return InputError(
@@ -59,6 +97,7 @@ def open_source(
     encoding: str | None,
     text_field: str | None = None,
     on_progress: Callable[[int], None] | None = None,
+    on_content: Callable[[memoryview], None] | None = None,
 ) -> Iterator[Source]:
     try:
         "".encode(encoding or "utf-8")
@@ -66,5 +105,5 @@ def open_source(
         raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or latin-1.") from None
     if encoding is None or encoding.lower() in {"utf-8", "utf8", "utf_8"}:
         encoding = _UTF8
-    with open_binary(path, on_progress) as stream:
+    with open_binary(path, on_progress, on_content) as stream:
         yield Source(path, stream, encoding, text_field)
