@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -14,12 +13,10 @@ from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import corpora
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, list_files, stem
-from indexer.formats.vectors import read_vectors
+from indexer.formats.files import AnyPath, list_files
 from indexer.lexical import kb, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.settings import read_settings
-from indexer.skips import SkipCounter
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
 from indexer.stores.postgres import Postgres, can_write, locked, read_only_query
@@ -39,14 +36,6 @@ _LISTINGS: dict[Kind, str] = {
     "model": "models",
     "run": "runs",
 }
-
-
-@dataclass(frozen=True)
-class VectorsSummary:
-    vectors: str
-    words: int
-    dimensions: int
-    skipped_records: int
 
 
 class Index:
@@ -144,19 +133,25 @@ class Index:
         return self.ingest(starter_text(self._data_folder), corpus=corpora.STARTER)
 
     def load_kb(
-        self, paths: AnyPath | Iterable[AnyPath], *, name: str | None = None, encoding: str | None = None
+        self,
+        paths: AnyPath | Iterable[AnyPath],
+        *,
+        name: str | None = None,
+        format: str | None = None,
+        encoding: str | None = None,
+        language: str = "en",
     ) -> kb.KbSummary:
-        """Load senses into the KB of this name, or each file into the KB named after it."""
+        """Load senses into the KB of this name, or into one named after each file or its source."""
         files = _files(paths)
         with self._postgres.connection() as db:
-            return kb.load_kb(db, files, name, encoding)
+            return kb.load_kb(db, files, name, format=format, encoding=encoding, language=language)
 
-    def load_vectors(self, path: AnyPath, *, name: str | None = None) -> VectorsSummary:
+    def load_vectors(
+        self, path: AnyPath, *, name: str | None = None, format: str | None = None
+    ) -> vectors.VectorsSummary:
         """Load word vectors as the set of this name, or one named after the file."""
-        file, skips = Path(path), SkipCounter(Path(path))
         with self._postgres.connection() as db:
-            loaded = vectors.load_vectors(db, name or stem(file), skips.sift(read_vectors(file)))
-        return VectorsSummary(loaded.name, loaded.words, loaded.dimensions, skips.count)
+            return vectors.load_file(db, Path(path), name, format=format)
 
     # Asking
 
