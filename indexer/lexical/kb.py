@@ -1,28 +1,25 @@
 """Knowledge bases: the candidates, senses or entities, that a phrase may stand for."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
-
-import orjson
 
 from indexer.errors import InputError, PartialLoadError
 from indexer.fingerprints import digest_of, ledger_path
 from indexer.formats.files import stem
-from indexer.formats.kb import read_kb
-from indexer.formats.records import Sense
-from indexer.lexical.vectors import LOADING_LOCK, Vector, embed_candidates, unpack
+from indexer.formats.kb import kb_format, read_kb
+from indexer.formats.kb.entries import Entry, Fact
+from indexer.formats.records import Sense, Skipped
+from indexer.lexical import kb_rows
+from indexer.lexical.copying import Skips, background_copy, batches, skips_of
+from indexer.lexical.vectors import Vector, loading, unpack
 from indexer.names import checked_name, unknown
-from indexer.skips import SkipCounter
-from indexer.stores.postgres import WORDS, Connection, copy_rows, listed, locked, value
+from indexer.stores.postgres import Connection, listed, value
 from indexer.text.inflection import Lexicon, inflect
-from indexer.text.phrases import MAX_CHARACTERS, Phrase, dictionary_form, split_phrases
-from indexer.text.tokens import words_of_each
+from indexer.text.phrases import Phrase, dictionary_form
 
 WORDNET = "wordnet"
-_BATCH = 2_000
 
 
 @dataclass(frozen=True)
@@ -38,88 +35,130 @@ class Candidate:
 @dataclass
 class KbSummary:
     kbs: list[str] = field(default_factory=list)
-    candidates: int = 0
+    candidates: int = 0  # DBpedia's files complete one another, so all of a KB that they changed are counted
+    facts: int = 0  # the DBpedia triples that were of use
     unchanged: int = 0  # files that were loaded already
     skipped_records: int = 0
+    skipped_at: list[str] = field(default_factory=list)  # the first few of each file, as FILE:LINE
 
 
-def load_kb(db: Connection, files: Sequence[Path], name: str | None, encoding: str | None) -> KbSummary:
+def load_kb(
+    db: Connection, files: Sequence[Path], name: str | None, *, format: str | None, encoding: str | None, language: str
+) -> KbSummary:
     """Each file is loaded whole or not at all, and replaces what the same path gave before."""
     summary, failures = KbSummary(), []
     for path in files:
         try:
-            kb, digest = checked_name(name or stem(path), "KB"), digest_of(path)
-            if kb == WORDNET:
-                raise InputError(f"The KB {WORDNET!r} is built in. Give {path} another name with --kb.")
-            skips = SkipCounter(path)
-            with locked(db, LOADING_LOCK), db.transaction():
-                added = add_senses(db, kb, ledger_path(path), digest, skips.sift(read_kb(path, encoding=encoding)))
+            _load_file(db, path, name, format, encoding, language, summary)
         except InputError as error:
             failures.append(str(error))
-            continue
-        summary.kbs = list(dict.fromkeys([*summary.kbs, kb]))
-        summary.candidates += added
-        summary.unchanged += not added
-        summary.skipped_records += skips.count
+    summary.candidates += _count_resources(db)
     if failures:
         raise PartialLoadError(failures, summary)
     return summary
 
 
-def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable[Sense]) -> int:
-    """Call inside a transaction, with the loading lock. Returns how many candidates were added."""
+def _load_file(
+    db: Connection,
+    path: Path,
+    name: str | None,
+    format: str | None,
+    encoding: str | None,
+    language: str,
+    summary: KbSummary,
+) -> None:
+    chosen = kb_format(path, format, encoding)
+    kb = checked_name(name or chosen.kb or stem(path), "KB")
+    if kb == WORDNET:
+        raise InputError(f"The KB {WORDNET!r} is built in. Give {path} another name with --kb.")
+    # The same bytes, read in another way, are other contents.
+    reading = [encoding, language.lower() if chosen.name == "dbpedia" else None]
+    digest = " ".join(filter(None, [digest_of(path), *reading]))
+    skips, senses, facts = skips_of(path), 0, 0
+    with loading(db), db.transaction():
+        if file := _register(db, kb, ledger_path(path), digest):
+            entries = read_kb(path, format=chosen.name, encoding=encoding, language=language)
+            senses, facts = _add(db, kb, file, entries, skips)
+            if not senses and not facts:
+                raise InputError(f"{path} holds nothing that a KB can use. {chosen.repair}")
+    summary.kbs = list(dict.fromkeys([*summary.kbs, kb]))
+    summary.candidates += senses
+    summary.facts += facts
+    summary.unchanged += not file
+    summary.skipped_records += skips.counter.count
+    summary.skipped_at += skips.first
+
+
+def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable[Sense]) -> None:
+    """Call inside a transaction, with the loading lock."""
+    if file := _register(db, kb, path, digest):
+        _add(db, kb, file, senses, skips_of(Path(path)))
+
+
+def _register(db: Connection, kb: str, path: str, digest: str) -> int | None:
+    """Delete what this path gave before, and enter it as a new file. None if the KB has these contents already."""
     db.execute("INSERT INTO kb (name) VALUES (%s) ON CONFLICT DO NOTHING", [kb])
     kb_id = value(db, "SELECT id FROM kb WHERE name = %s", [kb])
     _delete_files(db, "kb_id = %s AND path = %s AND digest <> %s", [kb_id, path, digest])
     if same := db.execute("SELECT id, path FROM kb_file WHERE kb_id = %s AND digest = %s", [kb_id, digest]).fetchone():
         if not Path(same[1]).exists():  # it moved, and was not copied
             db.execute("UPDATE kb_file SET path = %s WHERE id = %s", [path, same[0]])
-        return 0
-    file = value(
-        db,
-        "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, %s) RETURNING id",
-        [kb_id, path, digest],
-    )
-    added = copy_rows(db, "candidate (file_id, phrase, title, text, words, fields)", _rows(file, iter(senses)))
-    if not added:
-        raise InputError(f'{path} holds no senses. Each line needs a "phrase" and its "text".')
-    db.execute("UPDATE kb_file SET candidates = %s WHERE id = %s", [added, file])
-    db.execute("ANALYZE candidate")
-    embed_candidates(db, file=file)
-    return added
+        return None
+    query = "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, %s) RETURNING id"
+    return int(value(db, query, [kb_id, path, digest]))
 
 
-def _rows(file: int, senses: Iterator[Sense]) -> Iterator[tuple[Any, ...]]:
-    while batch := list(islice(senses, _BATCH)):
-        titles = split_phrases([sense.phrase[:MAX_CHARACTERS] for sense in batch])
-        for sense, title, words in zip(batch, titles, words_of_each([sense.text for sense in batch]), strict=True):
-            untitled = f" {' '.join(words)} ".replace(f" {' '.join(title)} ", " ").strip()
-            yield (
-                file,
-                dictionary_form(title),
-                sense.phrase,
-                sense.text,
-                untitled,
-                orjson.dumps(sense.fields).decode(),
-            )
+def _add(db: Connection, kb: str, file: int, entries: Iterable[Entry | Skipped], skips: Skips) -> tuple[int, int]:
+    """Returns how many senses and how many facts the file gave."""
+    kb_id = value(db, "SELECT kb_id FROM kb_file WHERE id = %s", [file])
+    senses = facts = 0
+    with background_copy(db) as copy:
+        for batch in batches(entries, kb_rows.size_of, copy, skips, ("file_id", file)):
+            triples = [entry for entry in batch if isinstance(entry, Fact)]
+            others = [entry for entry in batch if not isinstance(entry, Fact)]
+            copy(kb_rows.FACTS, kb_rows.fact_rows(kb, kb_id, file, triples))
+            copy(kb_rows.SENSES, kb_rows.sense_rows(file, others))
+            facts += len(triples)
+            senses += sum(isinstance(entry, Sense) or bool(entry.sense.text) for entry in others)
+    db.execute("UPDATE kb_file SET candidates = %s, facts = %s WHERE id = %s", [senses, facts, file])
+    db.execute("ANALYZE kb, kb_file, " + ("fact (kb_id, resource, target, phrase)" if facts else "candidate"))
+    _outdate(db, kb_id, resources=bool(facts))
+    return senses, facts
+
+
+def _outdate(db: Connection, kb_id: int, *, resources: bool) -> None:
+    db.execute("DELETE FROM candidate_vector")
+    if resources:
+        db.execute("UPDATE kb SET resources = NULL WHERE id = %s", [kb_id])
+
+
+def _count_resources(db: Connection) -> int:
+    """Count the candidates of the KBs whose facts changed. It reads them all, so it is done once for many files."""
+    with loading(db), db.transaction():
+        db.execute("SET LOCAL work_mem = '128MB'")
+        query = "SELECT count(*) FROM resource WHERE kb_id = %s"
+        changed = db.execute("SELECT id FROM kb WHERE resources IS NULL").fetchall()
+        counts = [(value(db, query, [kb_id]), kb_id) for (kb_id,) in changed]
+        db.cursor().executemany("UPDATE kb SET resources = %s WHERE id = %s", counts)
+    return sum(count for count, _ in counts)
 
 
 def drop_kb(db: Connection, name: str) -> None:
     if name == WORDNET:
         raise InputError("WordNet is built in and cannot be dropped. To score without its senses, use --kb or --no-kb.")
-    with locked(db, LOADING_LOCK), db.transaction():
+    with loading(db), db.transaction():
         choose_kbs(db, [name])
         _delete_files(db, "kb_id = (SELECT id FROM kb WHERE name = %s)", [name])
         db.execute("DELETE FROM kb WHERE name = %s", [name])
 
 
 def _delete_files(db: Connection, condition: str, parameters: Sequence[Any]) -> None:
-    db.execute(
-        f"""WITH files AS (DELETE FROM kb_file WHERE {condition} RETURNING id),
-                 gone AS (DELETE FROM candidate WHERE file_id IN (SELECT id FROM files) RETURNING id)
-            DELETE FROM candidate_vector WHERE candidate_id IN (SELECT id FROM gone)""",
-        parameters,
-    )
+    gone = db.execute(f"DELETE FROM kb_file WHERE {condition} RETURNING id, kb_id, facts > 0", parameters).fetchall()
+    # Facts have no index by file, which would slow every load; so each table is gone through once, and only if need be.
+    for table, of_facts in (("candidate", False), ("fact", True)):
+        if files := [file for file, _, has_facts in gone if has_facts == of_facts]:
+            db.execute(f"DELETE FROM {table} WHERE file_id = ANY(%s)", [files])
+            _outdate(db, gone[0][1], resources=of_facts)
 
 
 def choose_kbs(db: Connection, wanted: Sequence[str] | None) -> tuple[str, ...]:
@@ -133,7 +172,7 @@ def choose_kbs(db: Connection, wanted: Sequence[str] | None) -> tuple[str, ...]:
 def candidates_of(
     db: Connection, phrases: Iterable[Phrase], lexicon: Lexicon, kbs: Sequence[str], vector_set: int | None
 ) -> Mapping[Phrase, list[Candidate]]:
-    """The candidates listed under each phrase, as it stands or with any one word inflected."""
+    """The candidates that each phrase leads to, as it stands or with any one word inflected."""
     titles = {
         phrase: {
             dictionary_form((*phrase[:position], form, *phrase[position + 1 :]))
@@ -143,19 +182,20 @@ def candidates_of(
         for phrase in phrases
     }
     rows = db.execute(
-        f"""SELECT c.phrase, k.name, c.title, c.text, c.words, c.fields, vector_send(v.vector)
-            FROM {WORDS} JOIN candidate c ON c.phrase = word
-            JOIN kb_file f ON f.id = c.file_id JOIN kb k ON k.id = f.kb_id
-            LEFT JOIN candidate_vector v ON v.candidate_id = c.id AND v.set_id = %s
-            WHERE k.name = ANY(%s) ORDER BY k.name, c.id""",
-        [listed(set().union(*titles.values())), vector_set, list(kbs)],
+        """SELECT phrase, id, kb, title, text, words, fields,
+                  CASE WHEN %(set)s::bigint IS NOT NULL THEN vector_send(mean_vector(words, %(set)s)) END
+           FROM listed_candidate
+           WHERE phrase = ANY(string_to_array(%(titles)s, E'\\n')) AND kb = ANY(%(kbs)s)
+           ORDER BY kb, greatest(id, 0), title COLLATE "C", id""",  # senses in their file's order, resources by title
+        {"titles": listed(set().union(*titles.values())), "set": vector_set, "kbs": list(kbs)},
         binary=True,
     )
-    by_title: dict[str, list[Candidate]] = {}
-    for key, kb, title, text, words, fields, vector in rows:
-        by_title.setdefault(key, []).append(
-            Candidate(kb, title, text, words.split(), fields, unpack(vector, 1)[0] if vector else None)
-        )
+    by_title: dict[str, dict[int, Candidate]] = {}
+    for key, number, kb, title, text, words, fields, vector in rows:
+        mean = unpack(vector, 1)[0] if vector else None
+        by_title.setdefault(key, {})[number] = Candidate(kb, title, text, words.split(), fields, mean)
+    # "hot dogs" may redirect to "hot dog", whose candidates are then reached twice.
     return {
-        phrase: [found for key in sorted(keys) for found in by_title.get(key, ())] for phrase, keys in titles.items()
+        phrase: list({n: found for key in sorted(keys) for n, found in by_title.get(key, {}).items()}.values())
+        for phrase, keys in titles.items()
     }

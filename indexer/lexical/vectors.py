@@ -1,25 +1,33 @@
-"""Sets of word vectors in pgvector, and the candidates' vectors that are derived from each."""
+"""Sets of word vectors in pgvector."""
 
+import struct
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from indexer.errors import InputError
+from indexer.fingerprints import ledger_path
+from indexer.formats.files import stem
+from indexer.formats.records import Skipped
+from indexer.formats.vectors import WordVector, read_vectors
+from indexer.lexical.copying import Skips, Target, background_copy, batches, skips_of
 from indexer.names import checked_name, choose, unknown
-from indexer.progress import progress_bar, say
+from indexer.progress import say
 from indexer.stores.postgres import WORDS, Connection, listed, locked, require_writing, value
 from indexer.text.tokens import fold
 
 BUILT_IN = "en_core_web_lg"
-# Loads of KBs and of vectors take turns, so that every candidate has its vector in every set.
+# Loads of KBs and of vectors take turns with each other, and with the builds in sql/views/nearest.sql.
 LOADING_LOCK = "lexical"
 
-_MAX_DIMENSIONS = 16_000  # pgvector's
-_MAX_WORD_CHARACTERS = 500
 _MAX_WORDS_CACHED = 400_000
+# A binary COPY names no types, so a vector goes as the bytes that pgvector reads.
+_WORD_VECTORS = Target("word_vector", {"set_id": "int8", "word": "text", "rank": "int4", "vector": "bytea"})
 
 Vector = NDArray[np.float32]
 
@@ -30,11 +38,26 @@ class VectorSet:
     name: str
     words: int
     dimensions: int
+    created_at: datetime  # A store that is restored from a backup gives out its later ids again.
+
+
+@dataclass(frozen=True)
+class VectorsSummary:
+    vectors: str
+    words: int
+    dimensions: int
+    skipped_records: int
+    skipped_at: list[str]  # the first few, as FILE:LINE
+
+
+def loading(db: Connection) -> AbstractContextManager[None]:
+    return locked(db, LOADING_LOCK, on_wait=lambda: say("Waiting for another load of a KB or of vectors."))
 
 
 def choose_vectors(db: Connection, name: str | None) -> VectorSet | None:
     """None stands for the built-in set, when that is wanted and not yet installed."""
-    sets = {row[1]: VectorSet(*row) for row in db.execute("SELECT id, name, words, dimensions FROM vector_set")}
+    rows = db.execute("SELECT id, name, words, dimensions, created_at FROM vector_set")
+    sets = {row[1]: VectorSet(*row) for row in rows}
     names = sorted({*sets, BUILT_IN})
     return sets.get(choose(name, "vector set", names, built_in=BUILT_IN, option="--vectors") or "")
 
@@ -43,83 +66,86 @@ def ensure_vectors(db: Connection, name: str | None, data_folder: Path) -> None:
     if choose_vectors(db, name):
         return
     require_writing(db, "The default word vectors")
-    with locked(db, LOADING_LOCK):
+    with loading(db):
         if not choose_vectors(db, name):
             from indexer.starter.vectors import default_vectors
 
             say("Loading the default word vectors into Postgres, once.")
-            load_vectors(db, BUILT_IN, default_vectors(data_folder))
+            _load(db, BUILT_IN, default_vectors(data_folder), Path(BUILT_IN))
 
 
-def load_vectors(db: Connection, name: str, entries: Iterable[tuple[str, Vector]]) -> VectorSet:
+def load_file(db: Connection, path: Path, name: str | None, *, format: str | None) -> VectorsSummary:
+    return _load(db, checked_name(name or stem(path), "vector set"), read_vectors(path, format=format), path)
+
+
+def _load(db: Connection, name: str, entries: Iterable[WordVector | Skipped], path: Path) -> VectorsSummary:
     """Load a set whole or not at all, in place of any of that name."""
-    with locked(db, LOADING_LOCK), db.transaction():
-        _delete(db, checked_name(name, "vector set"))
-        set_id = value(db, "INSERT INTO vector_set (name) VALUES (%s) RETURNING id", [name])
-        words, dimensions = _copy(db, set_id, entries)
-        if not words:
-            raise InputError("The file holds no vectors. Each line needs a word and its numbers.")
-        db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
-        db.execute("ANALYZE word_vector")
-        embed_candidates(db, vector_set=set_id)
-    return VectorSet(set_id, name, words, dimensions)
+    skips = skips_of(path)
+    with loading(db):
+        with db.transaction():
+            replaced = _delete(db, name)
+            query = "INSERT INTO vector_set (name, path) VALUES (%s, %s) RETURNING id"
+            set_id = value(db, query, [name, ledger_path(path)])
+            words, dimensions = _copy(db, set_id, entries, skips)
+            if not words:
+                raise InputError(f"{path} holds no vectors. Each line needs a word and its numbers.")
+            db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
+            db.execute("ANALYZE word_vector (set_id, word)")
+        _drop_indexes(db, replaced)
+    return VectorsSummary(name, words, dimensions, skips.counter.count, skips.first)
 
 
-def _copy(db: Connection, set_id: int, entries: Iterable[tuple[str, Vector]]) -> tuple[int, int]:
+def _copy(db: Connection, set_id: int, entries: Iterable[WordVector | Skipped], skips: Skips) -> tuple[int, int]:
     """Words are case-folded, like all text. Of "Apple" and "apple" the latter wins, and otherwise the first."""
-    from pgvector.psycopg import register_vector
-
-    register_vector(db)
     kept: dict[str, int] = {}  # a word's rank, negative while a lower-case entry may still replace it
-    replaced, dimensions = [], 0
-    with (
-        progress_bar("Loading vectors", total=None, unit=" words") as bar,
-        db.cursor().copy("COPY word_vector (set_id, word, rank, vector) FROM STDIN (FORMAT binary)") as copy,
-    ):
-        copy.set_types(["bigint", "text", "integer", "vector"])
-        for rank, (written, vector) in enumerate(entries, 1):
-            bar.update()
-            if (dimensions := len(vector)) > _MAX_DIMENSIONS:
-                raise InputError(f"A vector has at most {_MAX_DIMENSIONS:,} dimensions; these have {dimensions:,}.")
-            word = fold(written).replace("’", "'")
-            if len(word) > _MAX_WORD_CHARACTERS or "\0" in word:
-                continue
-            if word in kept:
-                if kept[word] > 0 or word != written:
-                    continue
-                replaced.append(-kept[word])
-            kept[word] = rank if word == written else -rank
-            copy.write_row((set_id, word, rank, vector))
+    replaced, rank, dimensions = [], 0, 0
+    with background_copy(db) as copy:
+        for batch in batches(entries, lambda entry: entry[1].nbytes, copy, skips, ("set_id", set_id)):
+            rows = []
+            for written, vector in batch:
+                rank, dimensions = rank + 1, len(vector)
+                word = folded(written)
+                if word in kept:
+                    if kept[word] > 0 or word != written:
+                        continue
+                    replaced.append(-kept[word])
+                kept[word] = rank if word == written else -rank
+                rows.append((set_id, word, rank, _pack(vector)))
+            copy(_WORD_VECTORS, rows)
     if replaced:
-        db.execute("DELETE FROM word_vector WHERE set_id = %s AND rank = ANY(%s::integer[])", [set_id, replaced])
+        query = "DELETE FROM word_vector WHERE set_id = %s AND rank IN (SELECT unnest(%b::integer[]))"
+        db.execute(query, [set_id, replaced])
     return len(kept), dimensions
 
 
-def embed_candidates(db: Connection, *, file: int | None = None, vector_set: int | None = None) -> None:
-    """Give the candidates of a new KB file, or all candidates in a new set, the mean of their words' vectors."""
-    db.execute(
-        """INSERT INTO candidate_vector (candidate_id, set_id, vector)
-           SELECT c.id, s.id, mean FROM candidate c, vector_set s,
-                LATERAL (SELECT avg(vector) AS mean
-                         FROM unnest(string_to_array(c.words, ' ')) AS own (word)
-                         JOIN word_vector w ON w.set_id = s.id AND w.word = own.word) means
-           WHERE c.file_id = coalesce(%s, c.file_id) AND s.id = coalesce(%s, s.id) AND mean IS NOT NULL""",
-        [file, vector_set],
-        prepare=False,
-    )
+def folded(word: str) -> str:
+    return fold(word).replace("’", "'")
 
 
 def drop_vectors(db: Connection, name: str) -> None:
-    with locked(db, LOADING_LOCK), db.transaction():
-        if not _delete(db, name):
-            raise unknown(name, "vector set", [name for (name,) in db.execute("SELECT name FROM vector_set")])
+    with loading(db):
+        with db.transaction():
+            if not (dropped := _delete(db, name)):
+                raise unknown(name, "vector set", [name for (name,) in db.execute("SELECT name FROM vector_set")])
+        _drop_indexes(db, dropped)
 
 
-def _delete(db: Connection, name: str) -> bool:
-    if set_id := value(db, "DELETE FROM vector_set WHERE name = %s RETURNING id", [name]):
+def _delete(db: Connection, name: str) -> int | None:
+    set_id: int | None = value(db, "DELETE FROM vector_set WHERE name = %s RETURNING id", [name])
+    if set_id:
         db.execute("DELETE FROM word_vector WHERE set_id = %s", [set_id])
         db.execute("DELETE FROM candidate_vector WHERE set_id = %s", [set_id])
-    return bool(set_id)
+    return set_id
+
+
+def _drop_indexes(db: Connection, set_id: int | None) -> None:
+    """After the commit and concurrently, because a plain drop would lock out everyone who scores."""
+    for kind in ("word", "candidate") if set_id else ():
+        db.execute(f"DROP INDEX CONCURRENTLY IF EXISTS hnsw_{kind}_{set_id}")
+
+
+def _pack(vector: Vector) -> bytes:
+    return struct.pack(">HH", len(vector), 0) + vector.astype(">f4").tobytes()
 
 
 def unpack(packed: bytes, rows: int) -> Vector:
@@ -131,13 +157,13 @@ class VectorCache:
     """The vectors that this process has fetched. A set never changes: loading it again makes another."""
 
     def __init__(self) -> None:
-        self._sets: dict[int, dict[str, Vector]] = {}
+        self._sets: dict[VectorSet, dict[str, Vector]] = {}
 
     def matrix(self, db: Connection, vector_set: VectorSet, words: Sequence[str]) -> Vector:
         """A row a word, of zeros if the set lacks it."""
         if sum(map(len, list(self._sets.values()))) > _MAX_WORDS_CACHED:
             self._sets = {}
-        known = self._sets.setdefault(vector_set.id, {})
+        known = self._sets.setdefault(vector_set, {})
         if missing := [word for word in words if word not in known]:
             query = f"SELECT word, vector_send(vector) FROM {WORDS} JOIN word_vector USING (word) WHERE set_id = %s"
             rows: dict[str, bytes] = dict(db.execute(query, [listed(missing), vector_set.id], binary=True).fetchall())

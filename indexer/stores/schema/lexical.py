@@ -4,10 +4,12 @@ from pgvector.sqlalchemy import VECTOR
 from sqlalchemy import (
     BigInteger,
     Column,
+    ForeignKey,
     Index,
     Integer,
     Table,
     Text,
+    text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
@@ -44,7 +46,7 @@ Table(
 
 # Vectors and KBs
 
-named("vector_set", counter("dimensions"), counter("words"))
+named("vector_set", counter("dimensions"), counter("words"), Column("path", Text))
 Table(
     "word_vector",
     metadata,
@@ -54,7 +56,8 @@ Table(
     required("vector", VECTOR),
     Index("word_vector_word", "set_id", "word"),
 )
-named("kb")
+# `resources` counts the candidates that its facts describe. It is null from a change until they are counted again.
+named("kb", Column("resources", BigInteger, server_default="0"))
 Table(
     "kb_file",
     metadata,
@@ -63,6 +66,7 @@ Table(
     required("path", Text),
     required("digest", Text),
     counter("candidates"),
+    counter("facts"),
 )
 Table(
     "candidate",
@@ -74,7 +78,32 @@ Table(
     required("text", Text),
     required("words", Word),
     required("fields", JSONB),
+    Column("target", Word),  # the phrase that a redirect or an alternative form points to
 )
+# One row a DBpedia triple. The view `resource` puts them together, so no file depends on another.
+Table(
+    "fact",
+    metadata,
+    required("kb_id", BigInteger),
+    required("file_id", BigInteger),
+    required("resource", BigInteger, index=True),
+    Column("target", BigInteger),  # the resource that a redirect or a disambiguation page leads to
+    required("property", Word),
+    required("title", Word),  # as the IRI spells it
+    Column("phrase", Word),  # one that the resource is listed under
+    Column("text", Word),
+    Column("words", Word),
+    Index("fact_phrase", "phrase", postgresql_where=text("phrase IS NOT NULL")),
+)
+Table(
+    "skipped_entry",
+    metadata,
+    Column("file_id", BigInteger, ForeignKey("kb_file.id", ondelete="CASCADE")),
+    Column("set_id", BigInteger, ForeignKey("vector_set.id", ondelete="CASCADE")),
+    required("position", BigInteger),
+    required("reason", Text),
+)
+# A copy of the view `candidate_vectors` for an HNSW index to stand on. It is emptied whenever a KB changes.
 Table(
     "candidate_vector",
     metadata,
