@@ -91,8 +91,8 @@ def _text_rows(
 
     def lines() -> Iterator[bytes]:
         nonlocal last
-        for last in iter(partial(stream.readline, MAX_LINE_BYTES), b""):
-            yield last
+        while line := stream.readline(MAX_LINE_BYTES):
+            yield (last := line)
 
     seen = 0
     one, many = partial(_text_row, dimensions), partial(_plain_rows, dimensions)

@@ -106,8 +106,8 @@ LANGUAGE sql
 BEGIN ATOMIC
     SELECT kb.name, c.id, c.title, c.text, near.similarity
     FROM chosen_vectors(vectors) chosen,
-         regexp_replace(lower(normalize(nearest_candidates.text, NFKC)), '[^[:alnum:]]+', ' ', 'g') words,
-         nearest_in('candidate', chosen, mean_vector(words, chosen.id), k) near,
+         regexp_replace(lower(normalize(nearest_candidates.text, NFKC)), '[^[:alnum:]]+', ' ', 'g') said,
+         nearest_in('candidate', chosen, mean_vector(said, chosen.id), k) near,
          LATERAL (SELECT kb_id, id, title, s.text FROM sense s WHERE id = near.key::bigint
                   UNION ALL
                   SELECT kb_id, id, title, r.text FROM resource r WHERE id = near.key::bigint OFFSET 0) c
