@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -23,6 +23,7 @@ from typing import Any
 import click
 import numpy as np
 import orjson
+import psutil
 
 from indexer import local
 from indexer.formats.phrase_file import write_table
@@ -75,7 +76,9 @@ def vector_files(folder: Path, words: int) -> tuple[Path, Path]:
     with (folder / "vectors.bin").open("wb") as file:
         file.write(f"{words} {DIMENSIONS}\n".encode())
         file.writelines(f"{word(n)} ".encode() + pool[n % len(pool)].tobytes() + b"\n" for n in range(words))
-    return save(folder / "vectors.txt", (f"{word(n)} {written[n % len(pool)]}\n" for n in range(words))), Path(file.name)
+    return save(folder / "vectors.txt", (f"{word(n)} {written[n % len(pool)]}\n" for n in range(words))), Path(
+        file.name
+    )
 
 
 def dbpedia_files(folder: Path, articles: int) -> list[Path]:
@@ -105,7 +108,9 @@ def dbpedia_files(folder: Path, articles: int) -> list[Path]:
             for step in range(10)
         ),
     }
-    return [save(folder / f"{name}.ttl", (f"{iri(s)} <{p}> {o} .\n" for s, p, o in rows)) for name, rows in files.items()]
+    return [
+        save(folder / f"{name}.ttl", (f"{iri(s)} <{p}> {o} .\n" for s, p, o in rows)) for name, rows in files.items()
+    ]
 
 
 def headword(number: int) -> str:
@@ -146,16 +151,19 @@ def phrase_files(folder: Path, rows: int) -> Iterator[Path]:
 
 def measure(what: str, count: int, unit: str, files: Sequence[Path], *arguments: str) -> None:
     """Run Python with these arguments and then the files, print a line of figures, and delete the files."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments, *files], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
+    start, before, peak = time.perf_counter(), os.times(), 0
+    process = psutil.Popen([sys.executable, *arguments, *files], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    seconds, after = time.perf_counter() - start, os.times()
+    if process.returncode:
         raise click.ClickException(f"{what} failed.")
-    peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
     click.echo(
         f"{what}: {count:,} {unit} ({sum(file.stat().st_size for file in files) >> 20:,} MB) in {seconds:.1f} s, "
-        f"{count / seconds:,.0f} a second; CPU {usage.ru_utime + usage.ru_stime:.1f} s, peak {peak:,} MB"
+        f"{count / seconds:,.0f} a second; CPU {cpu:.1f} s, peak {peak >> 20:,} MB"
     )
     for file in files:
         file.unlink()

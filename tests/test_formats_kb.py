@@ -114,7 +114,11 @@ def test_a_bad_line_costs_only_itself_wherever_it_lies(tmp_path, seed):
         ("dbpedia/labels_en.ttl.bz2", {"label": 98}, ("British Airways", "British Airways")),
         ("dbpedia/short_abstracts_en.ttl.bz2", {"comment": 97}, ("British Airways", "British Airways, often short")),
         ("dbpedia/long_abstracts_en.ttl.bz2", {"abstract": 97}, ("British Airways", "British Airways, often short")),
-        ("dbpedia/mappingbased_literals_en.ttl.bz2", {"name": 84}, ("British Airways", "British Airways")),
+        (
+            "dbpedia/mappingbased_literals_en.ttl.bz2",
+            {"name": 83},
+            ("British Airways", "British Airways"),
+        ),  # 1 is Latin
         ("dbpedia-links/instance_types_transitive_en.ttl.bz2", {"type": 147}, ("British Airways", "Company")),
         ("dbpedia-links/transitive_redirects_en.ttl.bz2", {"redirect": 1}, ("Chrysler Horizon", "en/Simca-Talbot H")),
         ("dbpedia-links/redirects.nt", {"redirect": 68}, ("Bayrût", "en/Beirut")),

@@ -27,8 +27,9 @@ def triples(file):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+        *(CLEAN.encode(encoding) for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "mac-roman"]),
         gzip.compress(CLEAN.encode(), mtime=0),
+        CLEAN + "Total:,,5.5\n",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         f"```csv\n{CLEAN}```\n",
@@ -42,12 +43,42 @@ def test_the_ways_people_save_one_table(tmp_path, content):
     assert triples(read(tmp_path, content, rated=True)) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("encoding", "scenario"),
+    [
+        *(("cp1252", text) for text in ["déjà vu", "It costs £3", "It costs €3", "“No” — twice…", "El Niño", "20°C"]),
+        *(("mac-roman", text) for text in ["déjà vu", "devil’s advocate", "A piñata in Zürich"]),
+        ("cp1250", "Lech Wałęsa lived in Gdańsk and Łódź"),
+        ("cp1251", "бюрократическая волокита"),
+        ("cp1253", "γραφειοκρατία και χαρτιά"),
+        ("cp932", "お役所仕事のことです"),
+        ("cp949", "관료적 형식주의"),
+        ("gbk", "官僚作风和繁文缛节"),
+    ],
+)
+def test_spreadsheets_code_pages_are_decoded_and_named(tmp_path, capsys, encoding, scenario):
+    file = read(tmp_path, f"phrase,scenario\nred tape,Cut the red tape.\nhot dog,{scenario}\n".encode(encoding))
+    assert file.rows[1].scenario == scenario
+    assert "was read as" in capsys.readouterr().err
+
+
+def test_one_accent_far_down_is_decoded(tmp_path):
+    file = read(tmp_path, ("red tape\n" * 30_000 + "café society\n").encode("cp1252"), "p.txt")
+    assert file.rows[-1].phrase == "café society"
+
+
+def test_a_stray_byte_does_not_garble_the_rest_of_utf8(tmp_path):
+    file = read(tmp_path, (CLEAN * 5).encode() + b"bad \xff byte,,1\n")
+    assert triples(file)[:2] == ROWS
+
+
 def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])
     sheet = book.create_sheet()
     for row in [["Idioms"], [], [None, "Phrase", "Scenario", "Rating"], *((None, *row) for row in ROWS)]:
         sheet.append(row)
+    sheet["XFD4"].number_format = "0.0"  # formatted, and empty
     book.save(tmp_path / "p.xlsx")
     file = read_phrase_file(tmp_path / "p.xlsx")
     assert (file.columns, triples(file)) == (["Phrase", "Scenario", "Rating"], ROWS)
@@ -80,6 +111,23 @@ def test_quotes_in_tsv(tmp_path, cells, scenarios):
     assert [row.scenario for row in read(tmp_path, content, "p.tsv").rows] == scenarios
 
 
+@pytest.mark.parametrize("separator", ",;")
+def test_a_quote_that_never_closes_in_csv_swallows_no_row(tmp_path, separator):
+    content = 'phrase,scenario\nred tape,"Never closed\nhot dog,plain\n'.replace(",", separator)
+    assert [row.scenario for row in read(tmp_path, content).rows] == ['"Never closed', "plain"]
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx"])
+@pytest.mark.parametrize("text", ["=SUM(A1)", "+A1", "-A1", "@A1", "<script>"])
+def test_what_a_spreadsheet_would_run_stays_text(tmp_path, extension, text):
+    write_table(path := tmp_path / f"o.{extension}", ["phrase", text], [{"phrase": "a", text: text}])
+    if extension == "xlsx":
+        assert [(cell.value, cell.data_type) for cell in openpyxl.load_workbook(path).active["B"]] == [(text, "s")] * 2
+    else:
+        assert path.read_text().count(f"'{text}") == (0 if text == "<script>" else 2)
+    assert read_phrase_file(path).rows[0].cells == {"phrase": "a", text: text}
+
+
 def test_no_column_or_row_is_lost(tmp_path):
     file = read(tmp_path, "phrase,note,note,,\n,a,b,c,\n")
     assert file.columns == ["phrase", "note", "note_2", "column_4"]
@@ -99,6 +147,8 @@ def test_columns_can_be_named(tmp_path, capsys):
     ("content", "options", "message"),
     [
         ("mwe,context\na,b\n", {}, r"line 1.*--phrase-column"),
+        ("Scenario\nCut the red tape.\n", {}, "only the column 'Scenario'"),
+        ("usage\nCut the red tape.\n", {"scenario_column": "usage"}, "only the column 'usage'"),
         ("phrase,phrase\na,b\n", {}, "--phrase-column"),
         ("phrase\na\n", {"scenario_column": "context"}, "--scenario-column"),
         ("phrase\na\n", {"rated": True}, "--rating-column"),

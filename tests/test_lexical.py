@@ -1,6 +1,9 @@
+import gzip
+
 import pytest
 
-from literality import InputError, Scorer
+from indexer.fingerprints import digest_of
+from literality import Index, InputError, Scorer
 
 
 def candidates(index, phrase, kbs=None):
@@ -58,6 +61,36 @@ def test_each_set_of_vectors_has_its_own_candidate_vectors(tiny, write):
     assert Scorer(tiny, vectors="three").score("heavy metal").score == other != before
     tiny.drop("vectors", "two")
     assert candidate_vectors(tiny) == {"three": "[2,1]"}
+
+
+def test_a_long_lived_process_never_mixes_sets(tiny, write):
+    def seen(name):
+        with tiny.snapshot(kbs=["senses"], vector_set=name, with_vectors=True) as snapshot:
+            (found,) = snapshot.candidates([("heavy", "metal")]).values()
+            return snapshot.vectors(["guitar", "new"]).tolist(), found[1].vector.tolist()
+
+    scorer = Scorer(tiny, vectors="three")
+    before = scorer.score("heavy metal", "river").score
+    tiny.load_vectors(write("other.txt", "guitar 7\n"), name="one")
+    assert [seen("three"), seen("one")] == [([[0, 1, 0], [0, 0, 0]], [0, 1, 0]), ([[7], [0]], [7])]
+    with pytest.raises(InputError, match="truncated"):
+        tiny.load_vectors(write("three.txt", "guitar 1 1\nriver 2 2\nnew 3"))
+    assert scorer.score("heavy metal", "river").score == before
+    tiny.load_vectors(write("three.txt", "guitar 1 1\nriver 4 0\nnew 3 3\nbeam 1 3\n"))
+    assert seen("three") == ([[1, 1], [3, 3]], [1, 1])
+    with Index() as fresh:
+        after = Scorer(fresh, vectors="three").score("heavy metal", "river").score
+    assert scorer.score("heavy metal", "river").score == after != before
+
+
+def test_the_same_contents_are_loaded_once_however_compressed_and_wherever_moved(index, write):
+    plain = write("a.jsonl", [{"phrase": "red tape", "text": "rules"}])
+    index.load_kb(plain)
+    plain.with_suffix(".jsonl.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    assert index.load_kb(moved := plain.with_suffix(".jsonl.gz")).unchanged == 1
+    query = "SELECT path, digest, candidates FROM kb_file JOIN kb ON kb.id = kb_id WHERE name = 'a'"
+    assert index.sql(query) == [{"path": str(moved), "digest": digest_of(moved), "candidates": 1}]
 
 
 def test_of_words_that_differ_in_case_the_lower_case_one_wins(index, write):

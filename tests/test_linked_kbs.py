@@ -108,7 +108,7 @@ def test_dbpedia_is_scored_from_with_the_vectors_chosen(tiny, write):
 def test_any_order_and_split_of_the_triples_gives_the_same_candidates(index, write):
     index.load_kb(write("all.nt", triples(GRAPH)))
     expected = listing(index, "dbpedia")
-    assert len(expected) == 13
+    assert len(expected) == 11
     for seed in range(8):
         chance = random.Random(seed)
         facts = chance.sample(GRAPH + chance.sample(GRAPH, 4), len(GRAPH) + 4)  # releases overlap

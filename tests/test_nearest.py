@@ -38,7 +38,9 @@ def test_k_neighbours_come_back_from_an_index_that_first_use_builds(words, index
     assert [word for word, _ in nearest.nearest_words(owner, eight, "w0", 1200)] == exact(1200)
     assert len(nearest.nearest_words(owner, eight, "w0", 5000)) == 1499
     assert nearest.nearest_words(owner, eight, "absent", 5) == nearest.nearest_words(owner, eight, "zero", 5) == []
-    assert nearest.nearest_words(owner, choose_vectors(owner, "two"), "w0", 1) == [("north", pytest.approx(0.995, 1e-3))]
+    assert nearest.nearest_words(owner, choose_vectors(owner, "two"), "w0", 1) == [
+        ("north", pytest.approx(0.995, 1e-3))
+    ]
     for name in ("eight", "two"):
         index.drop("vectors", name)
     assert indexes(owner) == []

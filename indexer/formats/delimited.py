@@ -18,9 +18,11 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 
 def split_rows(text: str, delimiter: str) -> list[Row]:
     """The rows of `text`, whose line ends are "\\n"."""
-    if delimiter == "\t" and not _is_quoted_tsv(text):
-        return list(_rows(text, delimiter, _SURELY_QUOTED))
-    return list(_rows(text, delimiter, _QUOTED))
+    return list(iter_rows(text, delimiter))
+
+
+def iter_rows(text: str, delimiter: str) -> Iterator[Row]:
+    return _rows(text, delimiter, _SURELY_QUOTED if delimiter == "\t" and not _is_quoted_tsv(text) else _QUOTED)
 
 
 def _cells(text: str, delimiter: str, quoted: str) -> Iterator[re.Match[str]]:

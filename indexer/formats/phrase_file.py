@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import InputError
-from indexer.formats.table_input import read_table, same_name
+from indexer.formats.table_input import Table, read_table, same_name
 from indexer.formats.table_output import write_table
 from indexer.progress import say
 
 __all__ = ["PhraseFile", "PhraseRow", "read_phrase_file", "write_table"]
 
 _LIKE_A_SCENARIO = ("context", "sentence", "example", "text")
+_TOTALS = ("total", "sum", "average", "mean")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,7 @@ def read_phrase_file(
     """Read CSV, TSV, JSON Lines, xlsx or one phrase a line. With `rated`, every row must have a rating."""
     path = Path(path)
     table = read_table(path, phrase_column or "phrase")
+    _refuse_another_column(path, table, [scenario_column or "scenario", rating_column or "rating", *_LIKE_A_SCENARIO])
     phrases = _column(path, table.columns, "phrase", phrase_column, required=True)
     scenarios = _column(path, table.columns, "scenario", scenario_column, required=False)
     ratings = _column(path, table.columns, "rating", rating_column, required=rated)
@@ -59,7 +61,21 @@ def read_phrase_file(
                 "Correct or remove the row, or name another column with --rating-column."
             )
         rows.append(PhraseRow(line, cells, " ".join(phrase.split()), scenario or None, rating))
+    # No phrase is one word, so this is a spreadsheet's last row, whose number would pass for a rating.
+    if rated and rows and not rows[-1].scenario and any(same_name(rows[-1].phrase, name) for name in _TOTALS):
+        say(f"Passed over {path}, line {rows.pop().line}: it sums up the rows above.")
     return PhraseFile(table.columns, rows)
+
+
+def _refuse_another_column(path: Path, table: Table, names: list[str]) -> None:
+    """A lone column under a header such as `scenario` is no list of phrases."""
+    if not table.has_header and table.rows:
+        first = str(table.rows[0][1]["phrase"])
+        if any(same_name(first, name) for name in names):
+            raise InputError(
+                f"{path} has only the column {first.strip()!r}. Add a column `phrase`, "
+                f"or pass --phrase-column {first.strip()!r} if this one holds the phrases."
+            )
 
 
 def _column(path: Path, columns: list[str], role: str, chosen: str | None, *, required: bool) -> str | None:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from psycopg import Rollback
+from xxhash import xxh3_128
+
 from indexer.errors import InputError, PartialLoadError
 from indexer.fingerprints import digest_of, ledger_path
 from indexer.formats.files import stem
@@ -42,6 +45,14 @@ class KbSummary:
     skipped_at: list[str] = field(default_factory=list)  # the first few of each file, as FILE:LINE
 
 
+@dataclass(frozen=True)
+class _Added:
+    file: int
+    senses: int
+    facts: int
+    skips: Skips
+
+
 def load_kb(
     db: Connection, files: Sequence[Path], name: str | None, *, format: str | None, encoding: str | None, language: str
 ) -> KbSummary:
@@ -67,50 +78,61 @@ def _load_file(
     language: str,
     summary: KbSummary,
 ) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} is not a regular file. Save its content to one, and load that.")
     chosen = kb_format(path, format, encoding)
     kb = checked_name(name or chosen.kb or stem(path), "KB")
     if kb == WORDNET:
         raise InputError(f"The KB {WORDNET!r} is built in. Give {path} another name with --kb.")
     # The same bytes, read in another way, are other contents.
-    reading = [encoding, language.lower() if chosen.name == "dbpedia" else None]
-    digest = " ".join(filter(None, [digest_of(path), *reading]))
-    skips, senses, facts = skips_of(path), 0, 0
+    reading = "".join(f" {each.lower()}" for each in (encoding, language * (chosen.name == "dbpedia")) if each)
+    place, content, added = ledger_path(path), xxh3_128(), None
+    entries = read_kb(path, format=chosen.name, encoding=encoding, language=language, on_bytes=content.update)
     with loading(db), db.transaction():
-        if file := _register(db, kb, ledger_path(path), digest):
-            entries = read_kb(path, format=chosen.name, encoding=encoding, language=language)
-            senses, facts = _add(db, kb, file, entries, skips)
-            if not senses and not facts:
-                raise InputError(f"{path} holds nothing that a KB can use. {chosen.repair}")
+        kb_id = _ensure_kb(db, kb)
+        before = value(db, "SELECT digest FROM kb_file WHERE kb_id = %s AND path = %s", [kb_id, place])
+        # A new path is hashed as it is loaded, because decompressing bzip2 twice would take a third longer.
+        if before is None or before != digest_of(path) + reading:
+            _delete_files(db, "kb_id = %s AND path = %s", [kb_id, place])
+            with db.transaction():
+                added = _add(db, kb, kb_id, place, entries, skips_of(path))
+                if not added.senses and not added.facts:
+                    raise InputError(f"{path} holds nothing that a KB can use. {chosen.repair}")
+                if twin := _twin(db, kb_id, digest := content.hexdigest() + reading):
+                    raise Rollback
+                db.execute("UPDATE kb_file SET digest = %s WHERE id = %s", [digest, added.file])
+            if twin:
+                added = None
+                if not Path(twin).exists():  # it moved, and was not copied
+                    db.execute("UPDATE kb_file SET path = %s WHERE kb_id = %s AND path = %s", [place, kb_id, twin])
     summary.kbs = list(dict.fromkeys([*summary.kbs, kb]))
-    summary.candidates += senses
-    summary.facts += facts
-    summary.unchanged += not file
-    summary.skipped_records += skips.counter.count
-    summary.skipped_at += skips.first
+    summary.unchanged += not added
+    if added:
+        summary.candidates += added.senses
+        summary.facts += added.facts
+        summary.skipped_records += added.skips.counter.count
+        summary.skipped_at += added.skips.first
 
 
 def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable[Sense]) -> None:
     """Call inside a transaction, with the loading lock."""
-    if file := _register(db, kb, path, digest):
-        _add(db, kb, file, senses, skips_of(Path(path)))
+    added = _add(db, kb, _ensure_kb(db, kb), path, senses, skips_of(Path(path)))
+    db.execute("UPDATE kb_file SET digest = %s WHERE id = %s", [digest, added.file])
 
 
-def _register(db: Connection, kb: str, path: str, digest: str) -> int | None:
-    """Delete what this path gave before, and enter it as a new file. None if the KB has these contents already."""
-    db.execute("INSERT INTO kb (name) VALUES (%s) ON CONFLICT DO NOTHING", [kb])
-    kb_id = value(db, "SELECT id FROM kb WHERE name = %s", [kb])
-    _delete_files(db, "kb_id = %s AND path = %s AND digest <> %s", [kb_id, path, digest])
-    if same := db.execute("SELECT id, path FROM kb_file WHERE kb_id = %s AND digest = %s", [kb_id, digest]).fetchone():
-        if not Path(same[1]).exists():  # it moved, and was not copied
-            db.execute("UPDATE kb_file SET path = %s WHERE id = %s", [path, same[0]])
-        return None
-    query = "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, %s) RETURNING id"
-    return int(value(db, query, [kb_id, path, digest]))
+def _ensure_kb(db: Connection, name: str) -> int:
+    db.execute("INSERT INTO kb (name) VALUES (%s) ON CONFLICT DO NOTHING", [name])
+    return value(db, "SELECT id FROM kb WHERE name = %s", [name])
 
 
-def _add(db: Connection, kb: str, file: int, entries: Iterable[Entry | Skipped], skips: Skips) -> tuple[int, int]:
-    """Returns how many senses and how many facts the file gave."""
-    kb_id = value(db, "SELECT kb_id FROM kb_file WHERE id = %s", [file])
+def _twin(db: Connection, kb_id: int, digest: str) -> str | None:
+    """The path from which the KB has these contents already."""
+    return value(db, "SELECT path FROM kb_file WHERE kb_id = %s AND digest = %s", [kb_id, digest])
+
+
+def _add(db: Connection, kb: str, kb_id: int, path: str, entries: Iterable[Entry | Skipped], skips: Skips) -> _Added:
+    """Enter a file, as yet without its digest, and its entries."""
+    file = value(db, "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, '') RETURNING id", [kb_id, path])
     senses = facts = 0
     with background_copy(db) as copy:
         for batch in batches(entries, kb_rows.size_of, copy, skips, ("file_id", file)):
@@ -123,7 +145,7 @@ def _add(db: Connection, kb: str, file: int, entries: Iterable[Entry | Skipped],
     db.execute("UPDATE kb_file SET candidates = %s, facts = %s WHERE id = %s", [senses, facts, file])
     db.execute("ANALYZE kb, kb_file, " + ("fact (kb_id, resource, target, phrase)" if facts else "candidate"))
     _outdate(db, kb_id, resources=bool(facts))
-    return senses, facts
+    return _Added(file, senses, facts, skips)
 
 
 def _outdate(db: Connection, kb_id: int, *, resources: bool) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from indexer.formats.kb.entries import CrossReference, Entry, Fact
+from indexer.formats.kb.entries import LINKS, NAMES, CrossReference, Entry, Fact
 from indexer.formats.records import Sense
 from indexer.lexical.copying import Rows, Target
-from indexer.text.phrases import Phrase, dictionary_form, split_phrases
+from indexer.text.phrases import ANY, dictionary_form, split_phrases
 from indexer.text.tokens import words_of_each
 
 SENSES = Target(
@@ -23,9 +23,9 @@ FACTS = Target(
     | dict.fromkeys(("property", "title", "phrase", "text", "words"), "text"),
 )
 
+# What tells namesakes apart, as in "Insula (building)".
 _QUALIFIER = re.compile(r"(?<=\S) \([^()]*\)$")
-_LINKS = ("redirect", "disambiguates")
-_NAMES = ("label", "name")
+_DESCRIPTIONS = ("label", "abstract", "comment", "type")
 
 
 def size_of(entry: Entry) -> int:
@@ -37,42 +37,39 @@ def size_of(entry: Entry) -> int:
 
 def sense_rows(file: int, entries: Sequence[Sense | CrossReference]) -> Rows:
     pairs = [(each, None) if isinstance(each, Sense) else (each.sense, each.target) for each in entries]
-    phrases = _phrases(title for sense, target in pairs for title in (sense.phrase, target) if title)
-    return [
-        (
-            file,
-            dictionary_form(title := phrases[sense.phrase]),
-            sense.phrase,
-            sense.text,
-            _less(title, words),
-            dictionary_form(phrases[target]) if target else None,
-            sense.fields,
-        )
-        for (sense, target), words in zip(pairs, words_of_each([sense.text for sense, _ in pairs]), strict=True)
-    ]
+    titles = _titles(title for sense, target in pairs for title in (sense.phrase, target) if title)
+    rows = []
+    for (sense, target), words in zip(pairs, words_of_each([sense.text for sense, _ in pairs]), strict=True):
+        title, phrase = titles[sense.phrase]
+        leads_to = titles[target][1] if target else None
+        rows.append((file, phrase, sense.phrase, sense.text, _less(title, " ".join(words)), leads_to, sense.fields))
+    return rows
 
 
 def fact_rows(kb: str, kb_id: int, file: int, facts: Sequence[Fact]) -> Rows:
-    """A row depends on its own triple alone, so neither the order of the triples nor their files matter."""
-    titles = [fact.resource.partition("/")[2] for fact in facts]
-    names = [_bare(f.value if f.property in _NAMES else title) for f, title in zip(facts, titles, strict=True)]
-    phrases = _phrases(names)
-    texts = list({fact.value for fact in facts if fact.property not in _LINKS and fact.property != "name"})
-    words = dict(zip(texts, words_of_each(texts), strict=True))
+    """What a triple gives depends on no other, so neither their order nor their files matter."""
     seed = xxh3_64_intdigest(kb.encode())
+    resources = {each: (_number(each, seed), each.partition("/")[2]) for each in {fact.resource for fact in facts}}
+    names = [value if property in NAMES else resources[resource][1] for resource, property, value in facts]
+    bare = {name: _QUALIFIER.sub("", name) if name.endswith(")") else name for name in set(names)}
+    titles = _titles(bare.values())
+    # Most labels are their own title, and so have no words to find.
+    texts = list({value for _, property, value in facts if property in _DESCRIPTIONS and bare.get(value) != value})
+    words = dict(zip(texts, map(" ".join, words_of_each(texts)), strict=True))
     rows: list[tuple[Any, ...]] = []
-    listed = None
-    for (resource, property, value), title, name in zip(facts, titles, names, strict=True):
-        phrase = phrases[name]
-        # Of a run of triples, such as a resource's types, one is enough for the index of phrases.
-        key = None if listed == (resource, name) else dictionary_form(phrase) or None
-        listed = resource, name
+    last_number = last_phrase = None
+    for (resource, property, value), name in zip(facts, names, strict=True):
+        number, written = resources[resource]
+        title, phrase = titles[bare[name]]
         target = text = own = None
-        if property in _LINKS:
+        if property in LINKS:
             target = _number(value, seed)
         elif property != "name":
-            text, own = value, _less(phrase, words[value]) or None
-        rows.append((kb_id, file, _number(resource, seed), target, property, title, key, text, own))
+            text, own = value, _less(title, words[value] if value in words else titles[value][0]) or None
+        # Of a run of triples, such as a resource's types, one is enough for the index of phrases.
+        listed = phrase if phrase and (number != last_number or phrase != last_phrase) else None
+        last_number, last_phrase = number, phrase
+        rows.append((kb_id, file, number, target, property, written, listed, text, own))
     return rows
 
 
@@ -84,17 +81,15 @@ def _number(resource: str, seed: int) -> int:
     return ~(xxh3_64_intdigest(resource.encode(), seed) >> 1)
 
 
-def _bare(title: str) -> str:
-    """The title without the qualifier that tells namesakes apart, as in "Insula (building)"."""
-    return _QUALIFIER.sub("", title) if title.endswith(")") else title
-
-
-def _phrases(titles: Iterable[str]) -> dict[str, Phrase]:
+def _titles(titles: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Each title's words, and the phrase that it is listed under. They differ only where it has a slot."""
     distinct = list(set(titles))
-    return dict(zip(distinct, split_phrases(distinct), strict=True))
+    spelled = dict(zip(distinct, map(" ".join, words_of_each(distinct)), strict=True))
+    slotted = [title for title, words in spelled.items() if ANY in title or "'s" in words]
+    phrases = dict(zip(slotted, map(dictionary_form, split_phrases(slotted)), strict=True))
+    return {title: (words, phrases.get(title, words)) for title, words in spelled.items()}
 
 
-def _less(title: Phrase, words: list[str]) -> str:
-    spelled = f" {' '.join(title)} "
+def _less(title: str, words: str) -> str:
     # Twice, because two mentions in a row share the space between them.
-    return f" {' '.join(words)} ".replace(spelled, " ").replace(spelled, " ").strip()
+    return f" {words} ".replace(f" {title} ", " ").replace(f" {title} ", " ").strip()

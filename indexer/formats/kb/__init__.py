@@ -1,9 +1,11 @@
 """Telling a KB file's format, and reading it."""
 
+import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from indexer.errors import InputError
 from indexer.formats import json_lines
@@ -43,6 +45,7 @@ FORMATS = (
         "wiktionary",
     ),
 )
+_BUFFER_BYTES = 1 << 18
 _KINDS = "A KB is read from JSON Lines, DBpedia's N-Triples or N-Quads, Wiktextract's output or a Wiktionary XML dump."
 
 
@@ -54,6 +57,8 @@ def kb_format(path: Path, name: str | None = None, encoding: str | None = None) 
         raise unknown(name, "KB format", sorted(each.name for each in FORMATS))
     with open_source(path, encoding) as source:
         head = source.head().lstrip()
+    if not head:
+        raise InputError(f"{path} is empty. {_KINDS}")
     if is_binary(head):
         raise InputError(f"{path} is binary, not text. {_KINDS} Unpack an archive; for UTF-16, pass --encoding utf-16.")
     if not re.match(json_lines.OPENING, head) and re.match(json_lines.DOCUMENT_OPENING, head):
@@ -68,9 +73,28 @@ def kb_format(path: Path, name: str | None = None, encoding: str | None = None) 
 
 
 def read_kb(
-    path: Path, *, format: str | None = None, encoding: str | None = None, language: str = "en"
+    path: Path,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    language: str = "en",
+    on_bytes: Callable[[memoryview], object] = len,
 ) -> Iterator[Entry | Skipped]:
-    """The file's senses or facts. `language` chooses among DBpedia's."""
+    """The file's senses or facts. `language` chooses among DBpedia's. `on_bytes` sees all the decompressed bytes."""
     chosen = kb_format(path, format, encoding)
     with open_source(path, encoding) as source:
-        yield from filter(None, unless_mostly_bad(chosen.read(source, language), path, chosen.repair))
+        watched = replace(source, stream=io.BufferedReader(_Watched(source.stream, on_bytes), _BUFFER_BYTES))
+        yield from filter(None, unless_mostly_bad(chosen.read(watched, language), path, chosen.repair))
+
+
+class _Watched(io.RawIOBase):
+    def __init__(self, stream: io.BufferedReader, on_bytes: Callable[[memoryview], object]) -> None:
+        self._stream, self._on_bytes = stream, on_bytes
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        self._on_bytes(memoryview(buffer)[:count])
+        return count

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import cast
 from urllib.parse import unquote
 
-from indexer.formats.kb.entries import Fact, Property, check_size
+from indexer.formats.kb.entries import LINKS, NAMES, Fact, Property, check_size
 from indexer.formats.line_batches import MAX_LINE_BYTES, MalformedError, parse_lines
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source
+from indexer.text.phrases import MAX_CHARACTERS
 
 SIGN = r"(?m)^[ \t]*<[^\s>]+>[ \t]*<[^\s>]+>"
 REPAIR = (
@@ -32,9 +34,7 @@ _PROPERTIES: dict[str, Property] = {
     f"{_ONTOLOGY}wikiPageDisambiguates": "disambiguates",
     f"{_RAW}disambiguates": "disambiguates",
 }
-_RESOURCE = re.compile(r"https?://(?:([a-z-]+)\.)?dbpedia\.org/resource/(.+)")
-# Wikipedia's own pages, and the nodes that DBpedia makes for parts of an infobox, as in Pelé__1.
-_NO_ARTICLE = re.compile(r"^(Category|Template|File|Portal|Wikipedia):|__")
+_NAMESPACES = "(?:Category|Template|File|Portal|Wikipedia)"
 _CLASS = re.compile(rf"{re.escape(_ONTOLOGY)}([A-Za-z0-9]+)")
 _NEW_WORD = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _PARSER_POSITION = re.compile(r"^Parser error [^:]*: ")
@@ -47,43 +47,53 @@ def read_facts(source: Source, language: str) -> Iterator[Fact | Skipped | None]
 
 
 def _parser(language: str) -> Callable[[bytes], list[Fact | None]]:
-    from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
+    from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
-    def fact(quad: Quad) -> Fact | None:
-        property = _PROPERTIES.get(quad.predicate.value)
-        if not property or not isinstance(subject := quad.subject, NamedNode):
+    dialect = f"{language}-"
+    # Other languages' files may use the English IRIs.
+    article = re.compile(rf"https?://(?:({re.escape(language)})\.)?dbpedia\.org/resource/(?!{_NAMESPACES}:)").match
+
+    def resource_of(iri: str) -> str | None:
+        """The same for every spelling of an article's IRI."""
+        # DBpedia makes nodes such as Pelé__1 for the parts of an infobox.
+        if "__" in iri or not (match := article(iri)):
             return None
-        term = quad.object
-        value = None
-        if property == "type":
-            value = _type_name(term.value) if isinstance(term, NamedNode) else None
-        elif property in ("redirect", "disambiguates"):
-            value = _resource(term.value, language) if isinstance(term, NamedNode) else None
-        elif isinstance(term, Literal) and language in (tag := term.language or language, tag.partition("-")[0]):
-            value = term.value.replace("\0", " ").strip()
-            check_size(value if property in ("label", "name") else "", value)
-        resource = value and _resource(subject.value, language)
-        return Fact(resource, property, value) if resource and value and value != resource else None
+        title = iri[match.end() :]
+        if "%" in title:
+            title = unquote(title).replace("\0", " ")
+        if len(title) > MAX_CHARACTERS:
+            check_size(title)
+        return f"{match[1] or 'en'}/{title.replace('_', ' ')}"
 
-    def facts(lines: bytes) -> list[Fact | None]:
+    def facts(lines: bytes) -> Iterator[Fact | None]:
+        last_subject = resource = None
+        for quad in parse(lines, RdfFormat.N_QUADS):
+            value = None
+            if property := _PROPERTIES.get(quad.predicate.value):
+                term = quad.object
+                if property == "type":
+                    value = _type_name(term.value) if type(term) is NamedNode else None
+                elif property in LINKS:
+                    value = resource_of(term.value) if type(term) is NamedNode else None
+                elif type(term) is Literal and (
+                    not (tag := term.language) or tag == language or tag.startswith(dialect)
+                ):
+                    value = term.value.replace("\0", " ").strip()
+                    if len(value) > MAX_CHARACTERS:
+                        check_size(value if property in NAMES else "", value)
+            # A resource's triples lie together. A subject is an IRI or a blank node, whose name fits no article.
+            if value and (subject := cast(NamedNode, quad.subject).value) != last_subject:
+                last_subject, resource = subject, resource_of(subject)
+            yield Fact(resource, property, value) if value and resource and property and value != resource else None
+
+    def all_or_none(lines: bytes) -> list[Fact | None]:
         try:
-            return list(map(fact, parse(lines, RdfFormat.N_QUADS)))
+            return list(facts(lines))
         except SyntaxError as error:
             cause = storable(_PARSER_POSITION.sub("", error.msg)[:200])
             raise MalformedError(f"it is not a valid triple ({cause})") from None
 
-    return facts
-
-
-@lru_cache(maxsize=64)  # A resource's triples lie together.
-def _resource(iri: str, language: str) -> str | None:
-    """The same for every spelling of an article's IRI. Other languages' files may use the English IRIs."""
-    match = _RESOURCE.fullmatch(iri)
-    if not match or match[1] not in (None, language):
-        return None
-    title = unquote(match[2])
-    check_size(title)
-    return None if _NO_ARTICLE.search(title) else f"{match[1] or 'en'}/{title}".replace("_", " ").replace("\0", " ")
+    return all_or_none
 
 
 @lru_cache(maxsize=4096)

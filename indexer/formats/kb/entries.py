@@ -9,6 +9,8 @@ from indexer.text.phrases import MAX_CHARACTERS
 MAX_TEXT_CHARACTERS = 100_000
 
 Property = Literal["label", "name", "abstract", "comment", "type", "redirect", "disambiguates"]
+NAMES = ("label", "name")
+LINKS = ("redirect", "disambiguates")
 
 
 @dataclass(frozen=True, slots=True)
