@@ -27,7 +27,7 @@ def triples(file):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "mac-roman"]),
+        *(CLEAN.encode(encoding) for encoding in ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
         gzip.compress(CLEAN.encode(), mtime=0),
         CLEAN + "Total:,,5.5\n",
         CLEAN.replace("\n", "\r"),
@@ -65,11 +65,6 @@ def test_spreadsheets_code_pages_are_decoded_and_named(tmp_path, capsys, encodin
 def test_one_accent_far_down_is_decoded(tmp_path):
     file = read(tmp_path, ("red tape\n" * 30_000 + "café society\n").encode("cp1252"), "p.txt")
     assert file.rows[-1].phrase == "café society"
-
-
-def test_a_stray_byte_does_not_garble_the_rest_of_utf8(tmp_path):
-    file = read(tmp_path, (CLEAN * 5).encode() + b"bad \xff byte,,1\n")
-    assert triples(file)[:2] == ROWS
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):

@@ -21,7 +21,7 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 20_000_000
 # What spreadsheets write. Among all the code pages, a few accents are too little to go by.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252", "mac-roman"),
+    *("utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252", "mac-roman"),
     *("cp1250", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
 )
 _LONG_LINE = re.compile(rb"(?:\A|[\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))

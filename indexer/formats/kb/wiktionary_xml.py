@@ -55,7 +55,8 @@ def read_entries(source: Source) -> Iterator[Entry | Skipped | None]:
             yield page
             continue
         try:
-            yield from [*_wanted(page)] or [None]
+            entries: list[Entry | None] = [*_wanted(page)]
+            yield from entries or [None]
         except ValueError as error:
             yield Skipped(page.position, str(error))
 
