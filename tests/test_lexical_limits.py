@@ -56,9 +56,9 @@ def test_binary_vectors_without_end_are_refused(index, tmp_path):
 
 
 def test_a_long_phrase_or_scenario_costs_only_its_row(tiny, write):
-    rows = f"phrase,scenario\n{'a ' * 13},\n{'a ' * 400_000},\nheavy metal,{'a ' * 400_000}\nheavy metal,river\n"
+    rows = f"phrase,scenario\n{'a ' * 13},\n{'a ' * 400_000},\nheavy metal,{'a ' * 400_000}\ntoxic river,beam\n"
     output = capped("score", "--file", write("p.csv", rows), "--method", "crm-words", "--json", status=0)
-    limits = ["at most 12 words", "at most 500 characters", "at most 100,000 characters", '"reason": null']
+    limits = ["at most 12 words", "at most 500 characters", "at most 100,000 characters", '"phrase": "toxic river"']
     assert [limit in row for limit, row in zip(limits, output.splitlines(), strict=False)] == [True] * 4
 
 

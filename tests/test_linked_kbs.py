@@ -101,6 +101,9 @@ def test_dbpedia_is_scored_from_with_the_vectors_chosen(tiny, write):
         with tiny.snapshot(kbs=["dbpedia"], vector_set=name, with_vectors=True) as snapshot:
             (candidates,) = snapshot.candidates([("heavy", "metal")]).values()
         assert [None if each.vector is None else each.vector.tolist() for each in candidates] == means
+    query = """SELECT vectors, vector::text FROM candidates NATURAL JOIN candidate_vectors
+               WHERE phrase = 'toxic metals' AND kb = 'dbpedia' ORDER BY 1"""
+    assert [tuple(row.values()) for row in tiny.sql(query)] == [("three", "[1,0,0]"), ("two", None)]
     with_kb, without = (Scorer(tiny, kbs=kbs, vectors="three") for kbs in (["dbpedia"], []))
     assert with_kb.score("heavy metal", "guitar").score != without.score("heavy metal", "guitar").score
 

@@ -101,16 +101,14 @@ COMMENT ON VIEW candidates IS
     'One row a phrase and a sense or entity that it may stand for. title is as the KB writes it.';
 
 CREATE OR REPLACE FUNCTION mean_vector(words text, of_set bigint) RETURNS vector
-LANGUAGE sql STABLE PARALLEL SAFE
+LANGUAGE sql STABLE PARALLEL SAFE COST 1000
 RETURN (SELECT avg((SELECT w.vector FROM word_vector w WHERE w.set_id = of_set AND w.word = own.word))
         FROM unnest(string_to_array(words, ' ')) AS own (word));
 COMMENT ON FUNCTION mean_vector IS 'Internal. The mean vector of words with spaces between, or null if none has one.';
 
+-- Null vectors stay in: to leave them out, a join with this view would have to work out every vector first.
 CREATE OR REPLACE VIEW candidate_vectors AS
-SELECT s.name AS vectors, c.id AS candidate, mean.vector
-FROM vector_set s,
-     (SELECT id, words FROM sense UNION ALL SELECT id, words FROM resource) c,
-     LATERAL (SELECT mean_vector(c.words, s.id) AS vector OFFSET 0) mean
-WHERE mean.vector IS NOT NULL;
+SELECT s.name AS vectors, c.id AS candidate, mean_vector(c.words, s.id) AS vector
+FROM vector_set s, (SELECT id, words FROM sense UNION ALL SELECT id, words FROM resource) c;
 COMMENT ON VIEW candidate_vectors IS
-    'The mean vector of each candidate''s words, in each set of vectors. It is worked out as it is read.';
+    'The mean vector of each candidate''s words, in each set of vectors, or null if none of them has one.';

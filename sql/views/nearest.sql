@@ -36,7 +36,9 @@ BEGIN
     IF kind = 'candidate' THEN
         EXECUTE format('DROP INDEX IF EXISTS %I', index_name);
         INSERT INTO candidate_vector (candidate_id, set_id, vector)
-        SELECT candidate, chosen.id, vector FROM candidate_vectors WHERE vectors = chosen.name;
+        SELECT candidate, chosen.id, vector
+        FROM (SELECT * FROM candidate_vectors WHERE vectors = chosen.name OFFSET 0) means  -- each worked out once
+        WHERE vector IS NOT NULL;
         ANALYZE candidate_vector;
     END IF;
     -- Half precision halves the index, and unit length keeps any value within its range.
@@ -68,7 +70,8 @@ BEGIN
     END IF;
     IF NOT ensure_hnsw(kind, chosen) THEN
         IF kind = 'candidate' THEN
-            source := format('SELECT candidate AS key, vector FROM candidate_vectors WHERE vectors = %L', chosen.name);
+            source := format('SELECT candidate AS key, vector FROM candidate_vectors WHERE vectors = %L OFFSET 0',
+                             chosen.name);
         END IF;
     ELSIF k <= breadth THEN
         -- An HNSW scan stops after this many rows: 40, unless told otherwise.
