@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import concordance, local, models, perturbations, runs
+from indexer import concordance, local, models, perturbations, profiles, runs
 from indexer.concordance import Count, Line
 from indexer.cooccurrence import build
 from indexer.cooccurrence.matrix import open_matrix
@@ -225,9 +225,13 @@ class Index:
                             continue  # an ingest has just changed the corpus
                         chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
                         reader = CorpusReader(db, self._search, found)
-                        yield (snapshot := Snapshot(db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix))
-                    if snapshot.newly_counted and can_write(db):
+                        snapshot = Snapshot(
+                            db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self._data_folder
+                        )
+                        yield snapshot
+                    if (snapshot.newly_counted or snapshot.newly_profiled) and can_write(db):
                         perturbations.store_frequencies(db, found, snapshot.newly_counted)
+                        profiles.store_profiles(db, found, snapshot.newly_profiled)
                 return
 
     def save_scores(self, run: str, results: Iterable[Mapping[str, Any]]) -> bool:

@@ -1,10 +1,11 @@
 """Everything that a batch of questions reads, from one moment of both stores."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 
-from indexer import models, perturbations
+from indexer import models, perturbations, profiles
 from indexer.cooccurrence.matrix import Matrix
 from indexer.corpus.reader import CorpusReader, Sample
 from indexer.lexical import kb, wordnet
@@ -29,10 +30,12 @@ class Snapshot:
         vector_set: VectorSet | None,
         vector_cache: VectorCache,
         cooccurrence: Matrix | None,
+        data_folder: Path,
     ) -> None:
         self._db, self._vector_cache = db, vector_cache
         self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
-        self.cooccurrence = cooccurrence
+        self.cooccurrence, self.data_folder = cooccurrence, data_folder
+        self.newly_profiled: dict[str, bytes] = {}
         self.newly_counted: dict[Phrase, Frequencies] = {}
         self._lexicon: dict[str, Word] = {}
         self._looked_up: set[str] = set()
@@ -103,6 +106,10 @@ class Snapshot:
     def candidates(self, phrases: Collection[Phrase]) -> Mapping[Phrase, list[kb.Candidate]]:
         vector_set = self.vector_set.id if self.vector_set else None
         return kb.candidates_of(self._db, phrases, self.lexicon(phrases), self.kbs, vector_set)
+
+    def profiles(self, keys: Iterable[str]) -> dict[str, bytes]:
+        """Those that are stored. What the caller adds to `newly_profiled` is stored when it has finished."""
+        return profiles.stored_profiles(self._db, self.corpus, keys)
 
     def model(self, name: str) -> models.StoredModel | None:
         return models.find_model(self._db, name)

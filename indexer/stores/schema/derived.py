@@ -7,6 +7,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     UniqueConstraint,
+    Uuid,
 )
 
 from indexer.stores.schema.columns import Word, belongs_to, metadata, required, serial_id
@@ -30,6 +31,14 @@ Table(
     required("word", Word),
     required("synonym", Word),
     required("frequency", BigInteger),
+)
+Table(
+    "profile",
+    metadata,
+    belongs_to("corpus_id", "corpus", primary_key=True),
+    Column("state", BigInteger, primary_key=True),
+    Column("key", Uuid, primary_key=True),
+    required("data", LargeBinary),
 )
 Table(
     "cooccurrence",

@@ -1,0 +1,82 @@
+"""What the two encoders make of a use. RoBERTa reads its grammar and case; MiniLM says what it is about."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scorer.blend.uses import MARKS, Use
+from scorer.encoder.checkpoints import MINILM, ROBERTA
+from scorer.encoder.topics import Topics, unit
+from scorer.encoder.transformer import Encoded, States, transformer
+
+Records = NDArray[Any]
+
+MEANING = ("f2", 384)
+ENCODING = np.dtype(
+    [
+        # The phrase in a lower layer; then the phrase, its first word, its last word and the rest, in an upper one.
+        ("roberta", "f2", (5, 768)),
+        ("minilm", "f2", (3, 384)),  # the phrase, its first word and its last, in a lower layer
+        ("whole", *MEANING),
+        ("first", *MEANING),
+        ("last", *MEANING),
+        ("rest", *MEANING),
+        ("topic", *MEANING),
+        ("marks", "f2", len(MARKS)),
+    ]
+)
+
+
+class Encoders:
+    def __init__(self, data_folder: Path) -> None:
+        self._roberta, self._minilm = transformer(ROBERTA, data_folder), transformer(MINILM, data_folder)
+        self.topics = Topics(self._minilm)
+
+    def encode(self, uses: Sequence[Use]) -> Records:
+        records = np.zeros(len(uses), ENCODING)
+        texts = [use.text for use in uses]
+        for number, encoded in self._roberta.encode(texts):
+            lower, upper = _pooled(encoded, uses[number])
+            records["roberta"][number] = [lower[0], *upper]
+        for number, encoded in self._minilm.encode(texts):
+            lower, upper = _pooled(encoded, uses[number])
+            records["minilm"][number] = lower[:3]
+            records["whole"][number] = _meaning(encoded)
+            for name, vector in zip(("first", "last", "rest"), unit(upper[1:]), strict=True):
+                records[name][number] = vector
+        for number, use in enumerate(uses):
+            records["topic"][number], records["marks"][number] = self.topics.of(use.context), use.marks
+        return records
+
+    def meanings(self, texts: Sequence[str]) -> States:
+        """A vector for each text, whose cosine with another's says how alike they are."""
+        vectors = np.zeros((len(texts), MEANING[1]), np.float32)
+        for number, encoded in self._minilm.encode(texts):
+            vectors[number] = _meaning(encoded)
+        return vectors
+
+
+@cache
+def encoders(data_folder: Path) -> Encoders:
+    return Encoders(data_folder)
+
+
+def mean_encoding(records: Records) -> Any:
+    return np.frombuffer(records.tobytes(), "f2").reshape(len(records), -1).mean(axis=0).view(ENCODING)[0]
+
+
+def _meaning(encoded: Encoded) -> States:
+    return unit(encoded.states[:, -1].mean(axis=0))
+
+
+def _pooled(encoded: Encoded, use: Use) -> States:
+    """By layer, the mean state of the phrase, of its first word, of its last word, and of all else."""
+    words = np.array(use.spans)
+    inside = (encoded.spans[:, 0] < words[:, 1:]) & (encoded.spans[:, 1] > words[:, :1])
+    phrase = inside.any(axis=0)
+    chosen = np.array([phrase, inside[0], inside[-1], ~phrase], np.float32)
+    return (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)) @ encoded.states.swapaxes(0, 1)

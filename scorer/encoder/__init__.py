@@ -1,0 +1,1 @@
+"""Pretrained transformers, run without PyTorch."""
