@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import concordance, local, models, perturbations, profiles, runs
+from indexer import concordance, local, models, runs
 from indexer.concordance import Count, Line
 from indexer.cooccurrence import build
 from indexer.cooccurrence.matrix import open_matrix
@@ -16,7 +16,7 @@ from indexer.corpus.reader import CorpusReader
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files
 from indexer.formats.reading import Reading
-from indexer.lexical import kb, vectors, wordnet
+from indexer.lexical import kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
@@ -106,6 +106,7 @@ class Index:
             vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
             for name in corpora.corpus_names(db):
                 build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
+            nearest.build_indexes(db)
 
     def backup(self, path: AnyPath) -> "BackupSummary":
         """Write all that the local stores hold to one file."""
@@ -217,6 +218,14 @@ class Index:
                 return concordance.sampled_lines(snapshot, words, limit, exact=exact)
             return concordance.lines_like(snapshot, words, checked_scenario(like), limit, exact=exact)
 
+    def nearest_words(self, word: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[tuple[str, float]]:
+        """The k words nearest to this one, each with its cosine."""
+        with self._postgres.connection() as db:
+            vectors.ensure_vectors(db, vector_set, self._data_folder)
+            chosen = vectors.choose_vectors(db, vector_set)
+            assert chosen is not None
+            return nearest.nearest_words(db, chosen, word, k)
+
     def sql(self, query: str, parameters: Sequence[Any] | None = None) -> Sequence[dict[str, Any]]:
         """The rows of one query that only reads. Each %s in it stands for a parameter."""
         with self._postgres.connection() as db:
@@ -262,9 +271,7 @@ class Index:
                             db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self._data_folder
                         )
                         yield snapshot
-                    if (snapshot.newly_counted or snapshot.newly_profiled) and can_write(db):
-                        perturbations.store_frequencies(db, found, snapshot.newly_counted)
-                        profiles.store_profiles(db, found, snapshot.newly_profiled)
+                    snapshot.keep_derived()
                 return
 
     def save_scores(self, run: str, results: Iterable[Mapping[str, Any]]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from indexer.corpus.corpora import Corpus
-from indexer.stores.postgres import WORDS, Connection, copy_rows, listed, locked
+from indexer.stores.postgres import WORDS, Connection, copy_rows, listed
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.phrases import Pattern, Phrase, is_slot, spell, unspell
 
@@ -68,20 +68,14 @@ def stored_frequencies(db: Connection, corpus: Corpus, phrases: Iterable[Phrase]
 
 def store_frequencies(db: Connection, corpus: Corpus, counted: Mapping[Phrase, Frequencies]) -> None:
     spelled = {spell(phrase): frequencies for phrase, frequencies in counted.items()}
-    # Two scorers that met the same phrases in different orders would otherwise deadlock.
-    with locked(db, f"frequencies.{corpus.id}"), db.transaction():
-        # An ingest that has changed the corpus, or is changing it now, would leave these counts behind.
-        unchanged = "SELECT FROM corpus WHERE id = %s AND state = %s FOR SHARE SKIP LOCKED"
-        if not db.execute(unchanged, [corpus.id, corpus.state]).rowcount:
-            return
-        new = db.execute(
-            """INSERT INTO phrase_count SELECT %s, %s, * FROM unnest(%s::text[], %s::bigint[])
-               ON CONFLICT DO NOTHING RETURNING phrase""",
-            [corpus.id, corpus.state, list(spelled), [each.occurrences for each in spelled.values()]],
-        ).fetchall()
-        rows = (
-            (corpus.id, corpus.state, phrase, rank, each.text, each.word, each.synonym, each.frequency)
-            for (phrase,) in new
-            for rank, each in enumerate(spelled[phrase].perturbations, 1)
-        )
-        copy_rows(db, "perturbation_count", rows)
+    new = db.execute(
+        """INSERT INTO phrase_count SELECT %s, %s, * FROM unnest(%s::text[], %s::bigint[])
+           ON CONFLICT DO NOTHING RETURNING phrase""",
+        [corpus.id, corpus.state, list(spelled), [each.occurrences for each in spelled.values()]],
+    ).fetchall()
+    rows = (
+        (corpus.id, corpus.state, phrase, rank, each.text, each.word, each.synonym, each.frequency)
+        for (phrase,) in new
+        for rank, each in enumerate(spelled[phrase].perturbations, 1)
+    )
+    copy_rows(db, "perturbation_count", rows)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from xxhash import xxh3_128_digest
 
 from indexer.corpus.corpora import Corpus
-from indexer.stores.postgres import Connection, locked
+from indexer.stores.postgres import Connection
 
 
 def stored_profiles(db: Connection, corpus: Corpus, keys: Iterable[str]) -> dict[str, bytes]:
@@ -20,12 +20,10 @@ def stored_profiles(db: Connection, corpus: Corpus, keys: Iterable[str]) -> dict
 
 
 def store_profiles(db: Connection, corpus: Corpus, profiles: Mapping[str, bytes]) -> None:
-    # Two scorers that met the same phrases in different orders would otherwise deadlock.
-    with locked(db, f"profiles.{corpus.id}"):
-        db.execute(
-            "INSERT INTO profile SELECT %s, %s, * FROM unnest(%b::uuid[], %b::bytea[]) ON CONFLICT DO NOTHING",
-            [corpus.id, corpus.state, list(map(_digest, profiles)), list(profiles.values())],
-        )
+    db.execute(
+        "INSERT INTO profile SELECT %s, %s, * FROM unnest(%b::uuid[], %b::bytea[]) ON CONFLICT DO NOTHING",
+        [corpus.id, corpus.state, list(map(_digest, profiles)), list(profiles.values())],
+    )
 
 
 def _digest(key: str) -> uuid.UUID:

@@ -11,7 +11,7 @@ from indexer.corpus.reader import CorpusReader, Sample
 from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
 from indexer.perturbations import Frequencies
-from indexer.stores.postgres import Connection
+from indexer.stores.postgres import Connection, can_write, locked
 from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of
 from indexer.text.windows import Window
@@ -36,11 +36,23 @@ class Snapshot:
         self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
         self.cooccurrence, self.data_folder = cooccurrence, data_folder
         self.newly_profiled: dict[str, bytes] = {}
-        self.newly_counted: dict[Phrase, Frequencies] = {}
+        self._newly_counted: dict[Phrase, Frequencies] = {}
         self._lexicon: dict[str, Word] = {}
         self._looked_up: set[str] = set()
         self._inflected: dict[Phrase, list[Pattern]] = {}
         self._patterns: dict[Phrase, list[Pattern]] = {}
+
+    def keep_derived(self) -> None:
+        """Store what was worked out, if this role may. It is called once the reading has ended."""
+        db, corpus = self._db, self.corpus
+        if (self._newly_counted or self.newly_profiled) and can_write(db):
+            # Two scorers that met the same phrases in different orders would otherwise deadlock.
+            with locked(db, f"derived.{corpus.id}"), db.transaction():
+                # An ingest that has changed the corpus, or is changing it now, would leave these rows behind.
+                unchanged = "SELECT FROM corpus WHERE id = %s AND state = %s FOR SHARE SKIP LOCKED"
+                if db.execute(unchanged, [corpus.id, corpus.state]).rowcount:
+                    perturbations.store_frequencies(db, corpus, self._newly_counted)
+                    profiles.store_profiles(db, corpus, self.newly_profiled)
 
     def lexicon(self, phrases: Collection[Phrase]) -> Lexicon:
         """What WordNet knows of these phrases and their words."""
@@ -71,7 +83,7 @@ class Snapshot:
         known = perturbations.stored_frequencies(self._db, self.corpus, phrases)
         if new := [phrase for phrase in phrases if phrase not in known]:
             counted = self._count_with_perturbations(new, count or self.counts)
-            self.newly_counted.update(counted)
+            self._newly_counted.update(counted)
             known.update(counted)
         return known
 

@@ -59,7 +59,7 @@ def new_database(home):
 @pytest.fixture(scope="session")
 def with_wordnet(home, new_database, tmp_path_factory):
     """The name of a database that holds WordNet and nothing else. It is kept until the code that made it changes."""
-    sources = ["migrations/**/*.py", "sql/**/*.sql", "indexer/text/*.py", "indexer/*/wordnet.py", "indexer/*/kb.py"]
+    sources = ["migrations/**/*.py", "sql/**/*.sql", "indexer/text/*.py", "indexer/*/wordnet.py", "indexer/*/kb*.py"]
     files = sorted(path for source in sources for path in Path(__file__).parents[1].glob(source))
     name = f"wordnet_{xxh3_64_hexdigest(b''.join(map(Path.read_bytes, files)))}"
     with psycopg.connect(local.postgres(home), autocommit=True) as db:

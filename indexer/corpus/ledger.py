@@ -137,9 +137,8 @@ class Ledger:
                 self._add(added, [part.id for part in adopted], 1)
                 self._add(removed, [], -1)
                 db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
-                db.execute("DELETE FROM phrase_count WHERE corpus_id = %s", [corpus])
-                db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [corpus])
-                db.execute("DELETE FROM cooccurrence WHERE corpus_id = %s", [corpus])
+                for derived in ("phrase_count", "perturbation_count", "profile", "cooccurrence"):
+                    db.execute(f"DELETE FROM {derived} WHERE corpus_id = %s", [corpus])
         return pruned
 
     def totals(self, versions: Sequence[int]) -> dict[str, int]:

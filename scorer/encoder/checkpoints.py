@@ -29,8 +29,15 @@ class Checkpoint:
         return self.repository.partition("/")[2]
 
 
-ROBERTA = Checkpoint("FacebookAI/roberta-base", "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81", 499, (5, 9))
-MINILM = Checkpoint("sentence-transformers/all-MiniLM-L6-v2", "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db", 91, (4, 6))
+ROBERTA = Checkpoint(
+    "FacebookAI/roberta-base", "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81", 499, (5, 9)
+)
+MINILM = Checkpoint(
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+    91,
+    (4, 6),
+)
 
 
 def installed(checkpoint: Checkpoint, data_folder: Path) -> Path:
