@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import InputError
-from indexer.formats import json_lines, plain_text
+from indexer.formats import plain_text
 from indexer.formats.files import list_files, stem
 from indexer.formats.kb import read_kb
 from indexer.formats.records import Document, Sense, Skipped
@@ -83,7 +83,7 @@ def test_json_fields_are_kept_and_storable(tmp_path):
 
 
 def test_bad_lines_are_skipped_by_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_lines, "MAX_LINE_BYTES", 50)
+    monkeypatch.setattr("indexer.formats.corpus.json_records.MAX_RECORD_BYTES", 50)
     good = lines({"text": "x"})
     path = save(tmp_path / "a.jsonl", "{oops\n\n[1]\n" + lines({"text": None}, {"text": LONG}) + good * 4)
     records = texts(path)
@@ -110,6 +110,8 @@ def test_the_text_field_can_be_named(tmp_path):
         ("a.txt", json.dumps([{"text": "x"}], indent=2), "jq"),
         ("a.json", "[1, 2]", "jq"),
         ("a.jsonl", '{"text": "x"}\n{"text": "cut sh', "truncated"),
+        ("a.jsonl", '{"text": "x"}\n{"text": "café'.encode()[:-1], "truncated"),
+        ("a.jsonl", '{"text": "x"}\n{"text": "y", "source": {"page": 1}', "truncated"),
         ("a.csv", NOISE, "binary"),
         ("a.html", NOISE, "binary"),
         ("a.warc", NOISE, "1 of 1 records"),

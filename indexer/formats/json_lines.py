@@ -1,37 +1,43 @@
 """JSON Lines: one object a line."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
 
 from indexer.formats.files import damaged
-from indexer.formats.records import Skipped, oversized, storable
-from indexer.formats.source import Source
+from indexer.formats.records import Skipped, storable
+from indexer.formats.source import Source, whole_lines
 
-MAX_LINE_BYTES = 100_000_000
 OPENING = r'\{[ \t]*"'
 DOCUMENT_OPENING = r'[\[{][\s\[{]*"[^"\n]*"\s*[:,\]]'  # an array, or an indented object
 REPAIR = "JSON Lines has one object a line; `jq -c '.[]'` makes that from a JSON array."
 
 
-def read_objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
-    """Each line's number and object. Blank lines are passed over."""
-    lines = source.utf8_lines(MAX_LINE_BYTES)
-    for number, line in enumerate(lines, 1):
-        if len(line) >= MAX_LINE_BYTES and not line.endswith(b"\n"):
-            next((rest for rest in lines if rest.endswith(b"\n")), None)
-            yield oversized(number, MAX_LINE_BYTES)
-        elif not line.isspace():
-            try:
-                yield number, parse_object(line)
-            except UnicodeError as error:
+def read_objects(source: Source, limit: int) -> Iterator[tuple[int, dict[str, Any]] | Skipped]:
+    """Each line's number and object. Blank lines are passed over, and those of over `limit` bytes skipped."""
+    for record in whole_lines(source.utf8_lines(limit), limit, b"\n"):
+        if isinstance(record, Skipped):
+            yield record
+            continue
+        number, line = record
+        try:
+            yield number, parse_object(line)
+        except ValueError as error:
+            if _is_cut_short(line):
+                raise damaged(source.path, f"it ends inside line {number}") from None
+            if isinstance(error, UnicodeError):
                 raise source.undecodable(error) from error
-            except ValueError as error:
-                if line.startswith(b"{") and not line.endswith((b"\n", b"}")):
-                    raise damaged(source.path, f"it ends in the middle of line {number}") from None
+            if line.removeprefix(BOM_UTF8).strip():
                 yield Skipped(number, str(error))
+
+
+def _is_cut_short(line: bytes) -> bool:
+    """Whether this is the file's last line, and leaves an object open."""
+    unclosed = not line.rstrip().endswith(b"}") or line.count(b"{") > line.count(b"}")
+    return line.startswith(b"{") and not line.endswith(b"\n") and unclosed
 
 
 def parse_object(line: bytes) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from indexer.errors import InputError
-from indexer.formats.records import Skipped
+from indexer.formats.records import Skipped, oversized
 
 Record = TypeVar("Record")
 
@@ -22,7 +22,7 @@ def parse_lines(
     path: Path,
     pieces: Iterable[bytes],
     parse_line: Callable[[bytes], Iterable[Record]],
-    parse_batch: Callable[[list[bytes]], list[Record]] | None = None,
+    parse_batch: Callable[[list[bytes]], list[Record]],
     *,
     first_line: int = 1,
 ) -> Iterator[Record | Skipped]:
@@ -37,7 +37,7 @@ def parse_lines(
             continue
         first, lines = batch
         try:
-            records = parse_batch(lines) if parse_batch else None
+            records = parse_batch(lines)
         except ValueError:
             records = None
         yield from _one_by_one(path, first, lines, parse_line) if records is None else records
@@ -55,7 +55,7 @@ def _batches(pieces: Iterator[bytes], first: int) -> Iterator[tuple[int, list[by
         first, lines, size = first + len(lines), [], 0
         if too_long:
             next((rest for rest in pieces if rest.endswith(b"\n")), None)
-            yield Skipped(first - 1, f"it is over the limit of {MAX_LINE_BYTES:,} bytes")
+            yield oversized(first - 1, MAX_LINE_BYTES)
     yield first, lines
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import AnyStr
 
 from indexer.errors import InputError
 from indexer.formats.files import is_stream, open_binary
@@ -56,13 +57,7 @@ class Source:
 
     def numbered_lines(self, limit: int) -> Iterator[tuple[int, str] | Skipped]:
         """Whole lines, with their numbers. One of over `limit` characters is skipped."""
-        lines = self.lines(limit)
-        for number, line in enumerate(lines, 1):
-            if len(line) < limit or line[-1] == "\n":
-                yield number, line
-            else:
-                next((rest for rest in lines if rest[-1] == "\n"), None)
-                yield oversized(number, limit)
+        return whole_lines(self.lines(limit), limit, "\n")
 
     def utf8_lines(self, limit: int) -> Iterator[bytes]:
         """As `lines`, for parsers that read and check UTF-8 themselves, which is a third faster."""
@@ -83,6 +78,16 @@ class Source:
             f"{self.path} does not decode as {self.encoding.removesuffix('-sig')} ({error}). "
             "Name its encoding, as in --encoding cp1252 or --encoding utf-16."
         )
+
+
+def whole_lines(pieces: Iterator[AnyStr], limit: int, newline: AnyStr) -> Iterator[tuple[int, AnyStr] | Skipped]:
+    """The numbered lines of a file that is read in pieces of at most `limit`. A longer line is skipped."""
+    for number, line in enumerate(pieces, 1):
+        if len(line) < limit or line.endswith(newline):
+            yield number, line
+        else:
+            next((rest for rest in pieces if rest.endswith(newline)), None)
+            yield oversized(number, limit)
 
 
 def is_binary(text: str) -> bool:

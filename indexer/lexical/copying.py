@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -17,7 +17,6 @@ Rows = Sequence[Sequence[Any]]
 
 _BATCH_SIZE = 1_500_000  # in characters or bytes; the tokeniser needs some 30 times that
 _ROW_OVERHEAD = 100
-_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -27,23 +26,6 @@ class Target:
 
 
 Copy = Callable[[Target, Rows], None]
-
-
-@dataclass
-class Skips:
-    """A file's skipped records: how many, and where the first few are."""
-
-    counter: SkipCounter
-    first: list[str] = field(default_factory=list)
-
-    def note(self, record: Skipped) -> None:
-        self.counter.note(record)
-        if len(self.first) < _LISTED:
-            self.first.append(f"{self.counter.path}:{record.position}")
-
-
-def skips_of(path: Path) -> Skips:
-    return Skips(SkipCounter(path))
 
 
 @contextmanager
@@ -79,14 +61,14 @@ def batches(
     records: Iterable[Record | Skipped],
     size: Callable[[Record], int],
     copy: Copy,
-    skips: Skips,
+    skips: SkipCounter,
     owner: tuple[Literal["file_id", "set_id"], int],
 ) -> Iterator[list[Record]]:
     """The sound records. The skipped ones are noted, and copied to `skipped_entry` under their owner."""
     column, owner_id = owner
     target = Target("skipped_entry", {column: "int8", "position": "int8", "reason": "text"})
     remaining, full = iter(records), True
-    with progress_bar(f"Loading {skips.counter.path.name}", total=None, unit=" records") as bar:
+    with progress_bar(f"Loading {Path(skips.path).name}", total=None, unit=" records") as bar:
         while full:
             batch, skipped, filled = [], [], 0
             for record in remaining:

@@ -15,9 +15,10 @@ from indexer.formats.kb import kb_format, read_kb
 from indexer.formats.kb.entries import Entry, Fact
 from indexer.formats.records import Sense, Skipped
 from indexer.lexical import kb_rows
-from indexer.lexical.copying import Skips, background_copy, batches, skips_of
+from indexer.lexical.copying import background_copy, batches
 from indexer.lexical.vectors import Vector, loading, unpack
 from indexer.names import checked_name, unknown
+from indexer.skips import SkipCounter
 from indexer.stores.postgres import Connection, listed, value
 from indexer.text.inflection import Lexicon, inflect
 from indexer.text.phrases import Phrase, dictionary_form
@@ -50,7 +51,7 @@ class _Added:
     file: int
     senses: int
     facts: int
-    skips: Skips
+    skips: SkipCounter
 
 
 def load_kb(
@@ -87,7 +88,7 @@ def _load_file(
     # The same bytes, read in another way, are other contents.
     reading = "".join(f" {each.lower()}" for each in (encoding, language * (chosen.name == "dbpedia")) if each)
     place, content, added = ledger_path(path), xxh3_128(), None
-    entries = read_kb(path, format=chosen.name, encoding=encoding, language=language, on_bytes=content.update)
+    entries = read_kb(path, format=chosen.name, encoding=encoding, language=language, on_content=content.update)
     with loading(db), db.transaction():
         kb_id = _ensure_kb(db, kb)
         before = value(db, "SELECT digest FROM kb_file WHERE kb_id = %s AND path = %s", [kb_id, place])
@@ -95,7 +96,7 @@ def _load_file(
         if before is None or before != digest_of(path) + reading:
             _delete_files(db, "kb_id = %s AND path = %s", [kb_id, place])
             with db.transaction():
-                added = _add(db, kb, kb_id, place, entries, skips_of(path))
+                added = _add(db, kb, kb_id, place, entries, SkipCounter(path))
                 if not added.senses and not added.facts:
                     raise InputError(f"{path} holds nothing that a KB can use. {chosen.repair}")
                 if twin := _twin(db, kb_id, digest := content.hexdigest() + reading):
@@ -110,13 +111,13 @@ def _load_file(
     if added:
         summary.candidates += added.senses
         summary.facts += added.facts
-        summary.skipped_records += added.skips.counter.count
+        summary.skipped_records += added.skips.count
         summary.skipped_at += added.skips.first
 
 
 def add_senses(db: Connection, kb: str, path: str, digest: str, senses: Iterable[Sense]) -> None:
     """Call inside a transaction, with the loading lock."""
-    added = _add(db, kb, _ensure_kb(db, kb), path, senses, skips_of(Path(path)))
+    added = _add(db, kb, _ensure_kb(db, kb), path, senses, SkipCounter(path))
     db.execute("UPDATE kb_file SET digest = %s WHERE id = %s", [digest, added.file])
 
 
@@ -130,7 +131,9 @@ def _twin(db: Connection, kb_id: int, digest: str) -> str | None:
     return value(db, "SELECT path FROM kb_file WHERE kb_id = %s AND digest = %s", [kb_id, digest])
 
 
-def _add(db: Connection, kb: str, kb_id: int, path: str, entries: Iterable[Entry | Skipped], skips: Skips) -> _Added:
+def _add(
+    db: Connection, kb: str, kb_id: int, path: str, entries: Iterable[Entry | Skipped], skips: SkipCounter
+) -> _Added:
     """Enter a file, as yet without its digest, and its entries."""
     file = value(db, "INSERT INTO kb_file (kb_id, path, digest) VALUES (%s, %s, '') RETURNING id", [kb_id, path])
     senses = facts = 0

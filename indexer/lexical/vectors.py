@@ -15,9 +15,10 @@ from indexer.fingerprints import ledger_path
 from indexer.formats.files import stem
 from indexer.formats.records import Skipped
 from indexer.formats.vectors import WordVector, read_vectors
-from indexer.lexical.copying import Skips, Target, background_copy, batches, skips_of
+from indexer.lexical.copying import Target, background_copy, batches
 from indexer.names import checked_name, choose, unknown
 from indexer.progress import say
+from indexer.skips import SkipCounter
 from indexer.stores.postgres import WORDS, Connection, listed, locked, require_writing, value
 from indexer.text.tokens import fold
 
@@ -80,7 +81,7 @@ def load_file(db: Connection, path: Path, name: str | None, *, format: str | Non
 
 def _load(db: Connection, name: str, entries: Iterable[WordVector | Skipped], path: Path) -> VectorsSummary:
     """Load a set whole or not at all, in place of any of that name."""
-    skips = skips_of(path)
+    skips = SkipCounter(path)
     with loading(db):
         with db.transaction():
             replaced = _delete(db, name)
@@ -92,10 +93,10 @@ def _load(db: Connection, name: str, entries: Iterable[WordVector | Skipped], pa
             db.execute("UPDATE vector_set SET words = %s, dimensions = %s WHERE id = %s", [words, dimensions, set_id])
             db.execute("ANALYZE word_vector (set_id, word)")
         _drop_indexes(db, replaced)
-    return VectorsSummary(name, words, dimensions, skips.counter.count, skips.first)
+    return VectorsSummary(name, words, dimensions, skips.count, skips.first)
 
 
-def _copy(db: Connection, set_id: int, entries: Iterable[WordVector | Skipped], skips: Skips) -> tuple[int, int]:
+def _copy(db: Connection, set_id: int, entries: Iterable[WordVector | Skipped], skips: SkipCounter) -> tuple[int, int]:
     """Words are case-folded, like all text. Of "Apple" and "apple" the latter wins, and otherwise the first."""
     kept: dict[str, int] = {}  # a word's rank, negative while a lower-case entry may still replace it
     replaced, rank, dimensions = [], 0, 0

@@ -1,11 +1,9 @@
 """Telling a KB file's format, and reading it."""
 
-import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from indexer.errors import InputError
 from indexer.formats import json_lines
@@ -45,7 +43,6 @@ FORMATS = (
         "wiktionary",
     ),
 )
-_BUFFER_BYTES = 1 << 18
 _KINDS = "A KB is read from JSON Lines, DBpedia's N-Triples or N-Quads, Wiktextract's output or a Wiktionary XML dump."
 
 
@@ -78,23 +75,9 @@ def read_kb(
     format: str | None = None,
     encoding: str | None = None,
     language: str = "en",
-    on_bytes: Callable[[memoryview], object] = len,
+    on_content: Callable[[memoryview], None] | None = None,
 ) -> Iterator[Entry | Skipped]:
-    """The file's senses or facts. `language` chooses among DBpedia's. `on_bytes` sees all the decompressed bytes."""
+    """The file's senses or facts. `language` chooses among DBpedia's. `on_content` sees the decompressed bytes."""
     chosen = kb_format(path, format, encoding)
-    with open_source(path, encoding) as source:
-        watched = replace(source, stream=io.BufferedReader(_Watched(source.stream, on_bytes), _BUFFER_BYTES))
-        yield from filter(None, unless_mostly_bad(chosen.read(watched, language), path, chosen.repair))
-
-
-class _Watched(io.RawIOBase):
-    def __init__(self, stream: io.BufferedReader, on_bytes: Callable[[memoryview], object]) -> None:
-        self._stream, self._on_bytes = stream, on_bytes
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count = self._stream.readinto(buffer)
-        self._on_bytes(memoryview(buffer)[:count])
-        return count
+    with open_source(path, encoding, on_content=on_content) as source:
+        yield from filter(None, unless_mostly_bad(chosen.read(source, language), path, chosen.repair))

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from indexer.formats.json_lines import parse_object
-from indexer.formats.line_batches import MAX_LINE_BYTES, MalformedError, parse_lines
+from indexer.formats.json_lines import read_objects
+from indexer.formats.line_batches import MAX_LINE_BYTES
 from indexer.formats.records import Skipped
 from indexer.formats.source import Source
 
@@ -13,19 +13,14 @@ Record = TypeVar("Record")
 
 def parse_objects(source: Source, entries: Callable[[dict[str, Any]], Iterable[Record]]) -> Iterator[Record | Skipped]:
     """`entries` raises ValueError to say what an object lacks."""
-
-    def parse(line: bytes) -> Iterator[Record]:
+    for record in read_objects(source, MAX_LINE_BYTES):
+        if isinstance(record, Skipped):
+            yield record
+            continue
+        number, fields = record
         try:
-            record = parse_object(line)
-        except UnicodeDecodeError as error:
-            if error.reason == "unexpected end of data":
-                raise MalformedError("it ends inside a character") from None
-            raise source.undecodable(error) from error
+            yield from list(entries(fields))
         except ValueError as error:
-            raise MalformedError(error) from None
-        try:
-            yield from entries(record)
+            yield Skipped(number, str(error))
         except RecursionError:
-            raise ValueError("it is nested too deeply") from None
-
-    return parse_lines(source.path, source.utf8_lines(MAX_LINE_BYTES), parse)
+            yield Skipped(number, "it is nested too deeply")
