@@ -144,7 +144,7 @@ def _binary_rows(stream: io.BufferedReader, path: Path, dimensions: int, count: 
         try:
             yield _word(data[start:space]), _finite(np.frombuffer(data[space + 1 : end], "<f4"))
         except ValueError as error:
-            yield Skipped(number, str(error))
+            yield Skipped(number, str(error), "vector")
         start = end
     if (data[start:] + stream.read(16)).strip():
         raise _misstated(path, count, dimensions)

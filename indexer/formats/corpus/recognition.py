@@ -23,6 +23,11 @@ from indexer.formats.source import Source, is_binary
 
 Records = Iterator[Document | Dropped | Skipped]
 
+_TRIPLES = r"(#.*\n)*+<\w+:[^\s>]+>[ \t]*<\w+:[^\s>]+>"
+# word2vec's header and a first word, or else two rows of GloVe's.
+_VECTOR = r"\S+( -?\d+(\.\d+)?([eE][-+]?\d+)?){3}"
+_VECTORS = rf"\d+ \d+ *\r?\n{_VECTOR}|({_VECTOR}[ \d.eE+-]{{30,}}+(\r?\n|\Z)){{2}}"
+
 
 @dataclass(frozen=True, slots=True)
 class Format:
@@ -54,6 +59,8 @@ FORMATS = (
     Format("jsonl", ("jsonl", "ndjson"), json_lines.OPENING, json_records.read_documents),
     Format("a JSON document", ("json",), json_lines.DOCUMENT_OPENING, repair=json_lines.REPAIR),
     Format("XML of an unknown kind", ("xml",), r"<\?xml|<(?i:!doctype|text|corpus|doc|tei)[\s>]"),
+    Format("a file of RDF triples", ("nt", "nq", "ttl", "tql"), _TRIPLES, repair="Load it with `literality load-kb`."),
+    Format("a file of word vectors", ("vec",), _VECTORS, repair="Load it with `literality load-vectors`."),
     Format("text", (), r"", plain_text.read_documents),
 )
 READABLE = {known.name: known for known in FORMATS if known.read}
