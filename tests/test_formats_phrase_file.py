@@ -62,6 +62,19 @@ def test_spreadsheets_code_pages_are_decoded_and_named(tmp_path, capsys, encodin
     assert "was read as" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("sound", "stray"),
+    [
+        ("café society", b"devil\x92s advocate"),
+        ("волокита", b"red \xff tape"),
+        ("It’s", "déjà vu, à côté".encode("cp1252")),
+    ],
+)
+def test_utf8_with_a_line_in_another_encoding_is_refused_by_its_line(tmp_path, sound, stray):
+    with pytest.raises(InputError, match="line 3: it is not valid UTF-8"):
+        read(tmp_path, f"{sound}\nred tape\n".encode() + stray + b"\nhot dog\n", "p.txt")
+
+
 def test_one_accent_far_down_is_decoded(tmp_path):
     file = read(tmp_path, ("red tape\n" * 30_000 + "café society\n").encode("cp1252"), "p.txt")
     assert file.rows[-1].phrase == "café society"

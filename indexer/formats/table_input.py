@@ -24,6 +24,8 @@ _ENCODINGS = (
     *("utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252", "mac-roman"),
     *("cp1250", "cp1251", "cp1253", "cp932", "cp949", "gb18030"),
 )
+# In these two, no real text has the bytes of one of these characters in UTF-8.
+_WESTERN, _WESTERN_LETTER = ("cp1252", "mac-roman"), re.compile("[à-ÿ–—‘’“”…]")
 _LONG_LINE = re.compile(rb"(?:\A|[\r\n])[^\r\n]{%d}" % (MAX_LINE_BYTES + 1))
 _HEADER_SEARCH_ROWS = 50
 _TITLE_ROWS = 3
@@ -92,8 +94,23 @@ def _decode(data: bytes, path: Path) -> str:
     if is_binary(text) or text.startswith("%PDF-") or not text.strip():
         raise InputError(f"{path} holds no readable text. Save it as CSV (UTF-8), TSV, JSON Lines or xlsx.")
     if encoding and not encoding.startswith(("utf-16", "utf-32")):
+        _refuse_damaged_utf8(data, encoding, path)
         say(f"{path} is not valid UTF-8, and was read as {encoding}. If its accents look wrong, save it as UTF-8.")
     return str(storable(text.replace("\r\n", "\n").replace("\r", "\n")))
+
+
+def _refuse_damaged_utf8(data: bytes, guess: str, path: Path) -> None:
+    """A code page would read the stray byte, and garble every accent and curly quote that was right."""
+    sound = data.decode("utf-8", "ignore")
+    strays = len(data) - len(sound.encode())
+    accents = len(sound) - len(sound.encode("ascii", "ignore"))
+    if accents >= strays or sound.startswith("\ufeff") or (guess in _WESTERN and _WESTERN_LETTER.search(sound)):
+        lines = enumerate(data.splitlines(), 1)
+        number = next(number for number, line in lines if line.decode("utf-8", "ignore").encode() != line)
+        raise InputError(
+            f"{path}, line {number}: it is not valid UTF-8, as other text in the file is. "
+            "Retype that line's accents and quotation marks, and save the file as UTF-8."
+        )
 
 
 def _sheets(data: bytes, path: Path) -> list[Grid]:
