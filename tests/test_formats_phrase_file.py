@@ -1,5 +1,8 @@
 import gzip
 import io
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import openpyxl
@@ -13,6 +16,7 @@ from indexer.formats.phrase_file import read_phrase_file, write_table
 RATINGS = Path(__file__).parents[2] / "shared/data/ratings"
 CLEAN = "phrase,scenario,rating\ncafé society,It’s chic,1.5\nred tape,,4\n"
 ROWS = [("café society", "It’s chic", 1.5), ("red tape", None, 4)]
+WRITE = "import os, resource, sys; from indexer.formats.table_output import InputError, write_table"
 
 
 def read(tmp_path, content, name="p.csv", **options):
@@ -213,6 +217,35 @@ def test_output_is_whole_or_absent(tmp_path, extension):
     assert read_phrase_file(path).rows[0].phrase == "old"
     (tmp_path / "usual").touch()
     assert path.stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
+def test_the_next_writer_deletes_what_a_killed_one_left_and_spares_a_live_one(tmp_path):
+    script = f"{WRITE}; write_table(sys.argv[1], ['phrase'], map(os._exit, [9]))"
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "killed.csv"]).returncode == 9
+    assert len(list(tmp_path.iterdir())) == 1
+
+    def rows():
+        write_table(tmp_path / "inner.csv", ["phrase"], [])
+        yield {"phrase": "red tape"}
+
+    write_table(tmp_path / "outer.csv", ["phrase"], rows())
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "inner.csv": "phrase\n",
+        "outer.csv": "phrase\nred tape\n",
+    }
+
+
+@pytest.mark.parametrize("rows", [1, 5000], ids=["the workbook", "openpyxl's scratch file"])
+def test_a_workbook_that_the_disk_refuses_is_absent_and_explained(tmp_path, rows):
+    script = f"""{WRITE}
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+try:
+    write_table(sys.argv[1], ["phrase"], [dict(phrase="red tape")] * {rows})
+except InputError as error:
+    print(error)"""
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "o.xlsx"], capture_output=True, text=True)
+    assert (done.stderr, list(tmp_path.iterdir())) == ("", [])
+    assert re.match("Cannot write .*File too large", done.stdout)
 
 
 @pytest.mark.parametrize("name", ["o.docx", "absent/o.csv"])

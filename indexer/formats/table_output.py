@@ -1,13 +1,16 @@
 """Writing rows to a file that is whole or absent."""
 
 import csv
+import errno
 import io
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from tempfile import gettempdir
 from typing import IO, Any
 
 import orjson
@@ -81,10 +84,29 @@ def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
         for number, cells in enumerate(_cell_rows(columns, rows), 1):
             if number > _XLSX_ROWS:
                 raise InputError(f"An xlsx sheet holds {_XLSX_ROWS:,} rows. Write CSV instead.")
-            sheet.append([text(cell) if isinstance(cell, str) else cell for cell in cells])
-    finally:
-        sheet.close()
-    book.save(file)
+            _to_scratch(sheet.append, [text(cell) if isinstance(cell, str) else cell for cell in cells])
+    except BaseException:
+        with suppress(Exception):  # Left open, it complains when it is collected.
+            sheet.close()
+        raise
+    _to_scratch(sheet.close)
+    # openpyxl would leave its archive open on a failed write.
+    book.save(packed := io.BytesIO())
+    file.write(packed.getbuffer())
+
+
+def _to_scratch(write: Callable[..., object], *arguments: object) -> None:
+    """openpyxl keeps a sheet in a scratch file. Where lxml writes that, a failure is a SerialisationError("IO_...")."""
+    try:
+        write(*arguments)
+    except Exception as error:
+        code = error.errno if isinstance(error, OSError) else getattr(errno, str(error).removeprefix("IO_"), None)
+        if not code:
+            raise
+        raise InputError(
+            f"Cannot write the workbook's scratch file in {gettempdir()}: {os.strerror(code)}. "
+            "Make room, set TMPDIR to a larger disk, or write CSV instead."
+        ) from error
 
 
 _WRITERS: dict[str, Callable[[IO[bytes], Sequence[str], Rows], None]] = {
