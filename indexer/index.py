@@ -18,6 +18,7 @@ from indexer.formats.files import AnyPath, list_files
 from indexer.formats.reading import Reading
 from indexer.lexical import kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
+from indexer.progress import say
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
@@ -106,6 +107,10 @@ class Index:
             vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
             for name in corpora.corpus_names(db):
                 build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
+            say(
+                "The schema, and all that scoring needs, are up to date. What remains only makes nearest words and "
+                "candidates faster to find: it is safe to interrupt, and `literality upgrade` takes it up again."
+            )
             nearest.build_indexes(db)
 
     def backup(self, path: AnyPath) -> "BackupSummary":

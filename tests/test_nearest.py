@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import uuid
 
 import numpy as np
@@ -5,7 +7,7 @@ import psycopg
 import pytest
 
 from indexer.lexical import nearest
-from indexer.lexical.vectors import choose_vectors
+from indexer.lexical.vectors import choose_vectors, loading
 from literality import InputError
 
 MATRIX = np.random.default_rng(0).normal(size=(1500, 8)).round(3)
@@ -16,6 +18,13 @@ def words(index, write):
     rows = "".join(f"w{number} {' '.join(map(str, row))}\n" for number, row in enumerate(MATRIX))
     index.load_vectors(write("eight.txt", rows + "zero 0 0 0 0 0 0 0 0\n"))
     index.load_vectors(write("two.txt", "w0 1 0\nnorth 1e6 1e5\nsouth -1 0\nzzriver 0 1\nzzguitar 1 -1\n"))
+
+
+@pytest.fixture
+def two(index, owner, write):
+    """Two vectors, and none of WordNet's candidates, which take seconds to embed."""
+    owner.execute("TRUNCATE candidate CASCADE")
+    index.load_vectors(write("two.txt", "zzriver 0 1\nzzguitar 1 0\n"))
 
 
 def exact(k):
@@ -64,7 +73,7 @@ def test_the_set_must_be_clear(words, index):
     assert len(index.sql("SELECT * FROM nearest_words('w0')")) == 10
 
 
-def test_nearest_candidates_are_never_stale(index, owner, write):
+def test_nearest_candidates_are_never_stale(two, index, owner, write):
     def load(*texts):
         index.load_kb(write("kb.jsonl", [{"phrase": "heavy metal", "text": text} for text in texts]))
 
@@ -72,7 +81,6 @@ def test_nearest_candidates_are_never_stale(index, owner, write):
         return [row["text"] for row in rows]
 
     query = "SELECT text FROM nearest_candidates('The ZZriver, again!', 5)"
-    index.load_vectors(write("two.txt", "zzriver 0 1\nzzguitar 1 0\n"))
     load("zzguitar", "zzriver zzguitar", "nothing known")
     assert texts(index.sql(query)) == ["zzriver zzguitar", "zzguitar"]
     nearest.build_indexes(owner)
@@ -81,3 +89,31 @@ def test_nearest_candidates_are_never_stale(index, owner, write):
     load("zzguitar", "zzriver")
     assert texts(index.sql(query)) == ["zzriver", "zzguitar"]
     assert texts(owner.cursor(row_factory=psycopg.rows.dict_row).execute(query)) == ["zzriver", "zzguitar"]
+
+
+def test_a_killed_upgrade_frees_the_store_and_keeps_the_indexes_it_finished(two, index, owner, capsys):
+    script = """if True:
+        from indexer import Index
+        from indexer.lexical import vectors
+        vectors.ensure_vectors = lambda *_: None  # a large download
+        Index().upgrade()"""
+    with psycopg.connect(index.settings.postgres_url) as obstacle:
+        obstacle.execute("LOCK literality.candidate_vector IN SHARE MODE")  # stands for a build of hours
+        with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, text=True) as upgrade:
+            said = [upgrade.stderr.readline() for _ in range(3)]
+            upgrade.kill()
+        assert "safe to interrupt" in said[0]
+        assert [line.split(" of ")[0] for line in said[1:]] == ["Indexing the words", "Indexing the candidates"]
+        owner.execute("SET lock_timeout = '20s'")
+        with loading(owner):
+            assert indexes(owner) == [f"hnsw_word_{choose_vectors(owner, 'two').id}"]
+    nearest.build_indexes(owner)
+    assert len(indexes(owner)) == 2
+    assert "Indexing the words" not in capsys.readouterr().err
+
+
+def test_the_index_finds_nearest_words(words, index):
+    assert index.nearest_words("W0", 2, vector_set="two") == [
+        ("north", pytest.approx(0.995, abs=1e-3)),
+        ("zzguitar", pytest.approx(0.707, abs=1e-3)),
+    ]

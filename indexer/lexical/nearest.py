@@ -1,5 +1,11 @@
 """Nearest words by cosine. The search and its indexes are in sql/views/nearest.sql, where analysts call them too."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import product
+
+from psycopg.errors import Diagnostic, InvalidParameterValue
+
 from indexer.errors import InputError
 from indexer.formats.records import storable
 from indexer.lexical.vectors import VectorSet, folded, loading
@@ -14,13 +20,33 @@ def nearest_words(db: Connection, vector_set: VectorSet, word: str, k: int) -> l
     if not 1 <= k <= MAX_NEIGHBOURS:
         raise InputError(f"The number of neighbours must lie between 1 and {MAX_NEIGHBOURS:,}.")
     query = "SELECT neighbour, similarity FROM nearest_words(%s, %s, %s)"
-    return db.execute(query, [folded(storable(word)), k, vector_set.name]).fetchall()
+    with _building(db):
+        return db.execute(query, [folded(storable(word)), k, vector_set.name]).fetchall()
 
 
 def build_indexes(db: Connection) -> None:
-    """Build the indexes that each set lacks, so that roles and transactions that only read have them too."""
-    with loading(db):
-        for (name,) in db.execute("SELECT name FROM vector_set ORDER BY name").fetchall():
-            say(f"Making sure of the nearest-neighbour indexes of the vectors {name!r}.")
-            for kind in ("word", "candidate"):
-                db.execute("SELECT ensure_hnsw(%s, chosen_vectors(%s))", [kind, name])
+    """Build the indexes that each set lacks, so that roles and transactions that only read have them too.
+
+    Each is a transaction of its own, and the quick ones come first, so an interruption loses the least.
+    """
+    with loading(db), _building(db):
+        names = db.execute("SELECT name FROM vector_set ORDER BY words, name").fetchall()
+        for kind, (name,) in product(("word", "candidate"), names):
+            db.execute("SELECT ensure_hnsw(%s, chosen_vectors(%s))", [kind, name])
+
+
+@contextmanager
+def _building(db: Connection) -> Iterator[None]:
+    """Pass on the server's news of a build, and have it give up if this process dies: loads wait for it."""
+
+    def tell(notice: Diagnostic) -> None:
+        if "ensure_hnsw" in (notice.context or "").partition("\n")[0]:
+            say(str(notice.message_primary))
+
+    with suppress(InvalidParameterValue), db.transaction():  # A server on Windows cannot check.
+        db.execute("SET client_connection_check_interval = '1s'")
+    db.add_notice_handler(tell)
+    try:
+        yield
+    finally:
+        db.remove_notice_handler(tell)

@@ -50,7 +50,7 @@ def status(as_json: bool) -> None:
 
 @click.command()
 def upgrade() -> None:
-    """Migrate the stores, and load all that is otherwise loaded on first need."""
+    """Migrate the stores, and load all that is otherwise loaded on first need. It is safe to interrupt."""
     open_index().upgrade()
     click.echo("The stores are up to date.", err=True)
 

@@ -33,6 +33,8 @@ BEGIN
        OR NOT pg_try_advisory_xact_lock(hashtextextended('literality.lexical', 0)) THEN
         RETURN false;
     END IF;
+    RAISE NOTICE 'Indexing the %s of the vectors ''%''. %', kind, chosen.name, CASE kind
+        WHEN 'word' THEN 'That takes minutes for a large set.' ELSE 'That takes hours for all of DBpedia.' END;
     IF kind = 'candidate' THEN
         EXECUTE format('DROP INDEX IF EXISTS %I', index_name);
         INSERT INTO candidate_vector (candidate_id, set_id, vector)
