@@ -1,9 +1,13 @@
+import re
+import uuid
+from pathlib import Path
+
 import psycopg
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from indexer.stores.migrate import engine_for
+from indexer.stores.migrate import engine_for, migrate_to
 from indexer.stores.schema import metadata
 from literality import Index, InputError, StoreError
 
@@ -23,6 +27,21 @@ def test_a_newer_store_is_refused_untouched(index, owner, write):
     assert owner.execute("SELECT version_num, (SELECT count(*) FROM corpus) FROM alembic_version").fetchall() == [
         ("9999", 0)
     ]
+
+
+def test_the_documented_grants_outlast_a_migration(new_database):
+    page = (Path(__file__).parents[1] / "docs/outside-servers.md").read_text("utf-8")
+    grants, role = re.search(r"```sql\n(GRANT.*?)```", page, re.DOTALL)[1], f"reader_{uuid.uuid4().hex}"
+    unreadable = """SELECT relname FROM pg_class WHERE relnamespace = 'literality'::regnamespace
+                    AND relkind IN ('r', 'v') AND NOT has_table_privilege(%s, oid, 'SELECT')"""
+    migrate_to(url := new_database(), "0001")
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(f"CREATE ROLE {role}; {grants.replace('colleague', role)}")
+        try:
+            migrate_to(url)
+            assert db.execute(unreadable, [role]).fetchall() == []
+        finally:
+            db.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
 
 
 def test_a_corpus_from_another_tokeniser_is_refused(tiny, owner):
