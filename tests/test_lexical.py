@@ -50,15 +50,15 @@ def test_a_kb_file_is_loaded_once_replaced_when_changed_and_kept_when_broken(tin
 
 
 def test_each_set_of_vectors_has_its_own_candidate_vectors(tiny, write):
-    before = Scorer(tiny).score("heavy metal").score
+    before = Scorer(tiny, "crm").score("heavy metal").score
     tiny.load_vectors(write("two.txt", "river 4 0\ntoxic 0 2\nguitar 1 1\nbeam 1 3\n"))
     assert candidate_vectors(tiny) == {"three": "[1,0,0.5]", "two": "[2,1]"}
     with pytest.raises(InputError, match="--vectors"):
-        Scorer(tiny).score("heavy metal")
-    assert Scorer(tiny, vectors="three").score("heavy metal").score == before
-    other = Scorer(tiny, vectors="two").score("heavy metal").score
+        Scorer(tiny, "crm").score("heavy metal")
+    assert Scorer(tiny, "crm", vectors="three").score("heavy metal").score == before
+    other = Scorer(tiny, "crm", vectors="two").score("heavy metal").score
     tiny.load_vectors(write("three.txt", "river 4 0\ntoxic 0 2\nguitar 1 1\nbeam 1 3\n"))
-    assert Scorer(tiny, vectors="three").score("heavy metal").score == other != before
+    assert Scorer(tiny, "crm", vectors="three").score("heavy metal").score == other != before
     tiny.drop("vectors", "two")
     assert candidate_vectors(tiny) == {"three": "[2,1]"}
 
@@ -69,7 +69,7 @@ def test_a_long_lived_process_never_mixes_sets(tiny, write):
             (found,) = snapshot.candidates([("heavy", "metal")]).values()
             return snapshot.vectors(["guitar", "new"]).tolist(), found[1].vector.tolist()
 
-    scorer = Scorer(tiny, vectors="three")
+    scorer = Scorer(tiny, "crm", vectors="three")
     before = scorer.score("heavy metal", "river").score
     tiny.load_vectors(write("other.txt", "guitar 7\n"), name="one")
     assert [seen("three"), seen("one")] == [([[0, 1, 0], [0, 0, 0]], [0, 1, 0]), ([[7], [0]], [7])]
@@ -79,7 +79,7 @@ def test_a_long_lived_process_never_mixes_sets(tiny, write):
     tiny.load_vectors(write("three.txt", "guitar 1 1\nriver 4 0\nnew 3 3\nbeam 1 3\n"))
     assert seen("three") == ([[1, 1], [3, 3]], [1, 1])
     with Index() as fresh:
-        after = Scorer(fresh, vectors="three").score("heavy metal", "river").score
+        after = Scorer(fresh, "crm", vectors="three").score("heavy metal", "river").score
     assert scorer.score("heavy metal", "river").score == after != before
 
 

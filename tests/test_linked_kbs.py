@@ -104,7 +104,7 @@ def test_dbpedia_is_scored_from_with_the_vectors_chosen(tiny, write):
     query = """SELECT vectors, vector::text FROM candidates NATURAL JOIN candidate_vectors
                WHERE phrase = 'toxic metals' AND kb = 'dbpedia' ORDER BY 1"""
     assert [tuple(row.values()) for row in tiny.sql(query)] == [("three", "[1,0,0]"), ("two", None)]
-    with_kb, without = (Scorer(tiny, kbs=kbs, vectors="three") for kbs in (["dbpedia"], []))
+    with_kb, without = (Scorer(tiny, "crm", kbs=kbs, vectors="three") for kbs in (["dbpedia"], []))
     assert with_kb.score("heavy metal", "guitar").score != without.score("heavy metal", "guitar").score
 
 
