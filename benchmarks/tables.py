@@ -14,9 +14,11 @@ from typing import Any
 import click
 
 from indexer.lexical.vectors import BUILT_IN
-from literality import Index, Scorer, evaluate, sweep, train
+from literality import Index, Scorer, evaluate, sweep
+from scorer.evaluation.ratings import read_each
 from scorer.evaluation.report import Evaluation
 from scorer.evaluation.sweep import Sweep
+from scorer.training.lstm import train_lstm
 
 KB = "wang2019-senses"
 # What the papers report.
@@ -59,7 +61,7 @@ def wang_table(scorers: Sequence[Scorer], ratings: Path) -> str:
 
 
 def supervised_table(scorers: Sequence[Scorer], ratings: Path) -> str:
-    reports = [train(scorer, ratings) for scorer in scorers]
+    reports = [train_lstm(scorer, read_each(ratings), range(5)) for scorer in scorers]
     return table(
         ["Method", "Paper", "Spearman", "Pearson"],
         (

@@ -70,7 +70,7 @@ class Index:
         )
         self._search = SearchServer(settings)
         self._vector_cache = vectors.VectorCache()
-        self._data_folder = settings.home / "data"
+        self.data_folder = settings.home / "data"
 
     def __enter__(self) -> Self:
         return self
@@ -103,8 +103,8 @@ class Index:
         """Migrate the schema, and load all that is otherwise loaded on first need."""
         self._postgres.upgrade()
         with self._postgres.connection() as db:
-            wordnet.ensure_wordnet(db, self._data_folder)
-            vectors.ensure_vectors(db, vectors.BUILT_IN, self._data_folder)
+            wordnet.ensure_wordnet(db, self.data_folder)
+            vectors.ensure_vectors(db, vectors.BUILT_IN, self.data_folder)
             for name in corpora.corpus_names(db):
                 build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
             say(
@@ -172,7 +172,7 @@ class Index:
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
         from indexer.starter.text import starter_text
 
-        return self.ingest(starter_text(self._data_folder), corpus=corpora.STARTER)
+        return self.ingest(starter_text(self.data_folder), corpus=corpora.STARTER)
 
     def load_kb(
         self,
@@ -226,7 +226,7 @@ class Index:
     def nearest_words(self, word: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[tuple[str, float]]:
         """The k words nearest to this one, each with its cosine."""
         with self._postgres.connection() as db:
-            vectors.ensure_vectors(db, vector_set, self._data_folder)
+            vectors.ensure_vectors(db, vector_set, self.data_folder)
             chosen = vectors.choose_vectors(db, vector_set)
             assert chosen is not None
             return nearest.nearest_words(db, chosen, word, k)
@@ -254,10 +254,10 @@ class Index:
         with self._postgres.connection() as db:
             name = corpora.choose_corpus(db, corpus)
             if with_wordnet or cooccurrence:
-                wordnet.ensure_wordnet(db, self._data_folder)
+                wordnet.ensure_wordnet(db, self.data_folder)
             chosen_kbs = kb.choose_kbs(db, kbs)
             if with_vectors:
-                vectors.ensure_vectors(db, vector_set, self._data_folder)
+                vectors.ensure_vectors(db, vector_set, self.data_folder)
             while True:
                 if cooccurrence:
                     build.ensure_matrix(db, self._search, name, cooccurrence[0])
@@ -273,7 +273,7 @@ class Index:
                         chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
                         reader = CorpusReader(db, self._search, found)
                         snapshot = Snapshot(
-                            db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self._data_folder
+                            db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self.data_folder
                         )
                         yield snapshot
                     snapshot.keep_derived()

@@ -12,7 +12,7 @@ from indexer.names import checked_name
 from indexer.stores.postgres import Connection, value
 
 _SETUP = ("phrase", "scenario", "method", "corpus", "kbs", "vectors", "parameters")
-_OUTCOME = ("score", "reason")
+_OUTCOME = ("score", "reading", "confidence", "evidence", "reason")
 
 
 def save_scores(db: Connection, run: str, results: Iterable[Mapping[str, Any]]) -> None:
@@ -23,6 +23,7 @@ def save_scores(db: Connection, run: str, results: Iterable[Mapping[str, Any]]) 
         key = str(uuid.UUID(bytes=xxh3_128_digest(orjson.dumps([row[name] for name in _SETUP]))))
         rows[key] = {"key": key, **row}
     columns = ", ".join(("key", *_SETUP, *_OUTCOME))
+    renewed = ", ".join(f"{name} = excluded.{name}" for name in _OUTCOME)
     with db.transaction():
         # Updating the run's row locks it, so that two writers to one run take turns and cannot deadlock.
         query = "INSERT INTO run (name) VALUES (%s) ON CONFLICT (name) DO UPDATE SET name = run.name RETURNING id"
@@ -30,6 +31,6 @@ def save_scores(db: Connection, run: str, results: Iterable[Mapping[str, Any]]) 
             f"""INSERT INTO score (run_id, {columns})
                 SELECT %s, {columns} FROM jsonb_populate_recordset(NULL::score, %s::jsonb)
                 ON CONFLICT (run_id, key)
-                DO UPDATE SET score = excluded.score, reason = excluded.reason, scored_at = now()""",
+                DO UPDATE SET {renewed}, scored_at = now()""",
             [value(db, query, [checked_name(run, "run")]), orjson.dumps(list(rows.values())).decode()],
         )

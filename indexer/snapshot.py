@@ -81,6 +81,7 @@ class Snapshot:
         What is not stored yet is counted by `count`, for a caller that has a cheaper way than `counts`.
         """
         known = perturbations.stored_frequencies(self._db, self.corpus, phrases)
+        known |= {phrase: self._newly_counted[phrase] for phrase in phrases if phrase in self._newly_counted}
         if new := [phrase for phrase in phrases if phrase not in known]:
             counted = self._count_with_perturbations(new, count or self.counts)
             self._newly_counted.update(counted)
@@ -120,8 +121,8 @@ class Snapshot:
         return kb.candidates_of(self._db, phrases, self.lexicon(phrases), self.kbs, vector_set)
 
     def profiles(self, keys: Iterable[str]) -> dict[str, bytes]:
-        """Those that are stored. What the caller adds to `newly_profiled` is stored when it has finished."""
-        return profiles.stored_profiles(self._db, self.corpus, keys)
+        """Those of these that are stored, and all that the caller has added to `newly_profiled`."""
+        return profiles.stored_profiles(self._db, self.corpus, keys) | self.newly_profiled
 
     def model(self, name: str) -> models.StoredModel | None:
         return models.find_model(self._db, name)

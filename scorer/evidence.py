@@ -16,11 +16,12 @@ from indexer.corpus.reader import Sample
 from indexer.lexical.kb import Candidate
 from indexer.perturbations import Frequencies, Perturbation
 from indexer.snapshot import Snapshot
-from indexer.text.inflection import UNKNOWN, Lexicon
-from indexer.text.phrases import Phrase, dictionary_form, opens, patterns_of, spell
+from indexer.text.inflection import Lexicon
+from indexer.text.phrases import Phrase, opens, patterns_of, spell
 from indexer.text.tokens import words_of, words_of_each
 from indexer.text.windows import Window
 from scorer.bags import Bags, Vocabulary
+from scorer.lemmatising import lemmatised
 from scorer.method import Method
 from scorer.parameters import Parameters
 from scorer.similarity import Floats
@@ -155,7 +156,7 @@ class Evidence:
     """One phrase in one scenario."""
 
     def __init__(self, batch: Batch, row: int) -> None:
-        self._batch, self._row = batch, row
+        self._batch, self.row = batch, row
         self.words, self.scenario = batch.rows[row]
         self.phrase = spell(self.words)
         self.vocabulary = batch.vocabulary
@@ -163,21 +164,16 @@ class Evidence:
     @property
     def lemmatised(self) -> str:
         """A spelling that the phrase shares with all its inflections."""
-
-        def lemma(word: str) -> str:
-            lemmas = sorted(each.lemma for each in self._batch.lexicon.get(word, UNKNOWN).lemmas)
-            return min(lemmas, key=len, default=word.removesuffix("s"))
-
-        return dictionary_form(tuple(word if word == "'s" else lemma(word) for word in self.words))
+        return lemmatised(self.words, self._batch.lexicon)
 
     @property
     def whole_scenario(self) -> list[str]:
-        return self._batch.scenarios[self._row]
+        return self._batch.scenarios[self.row]
 
     @property
     def scenario_words(self) -> list[str]:
         """The scenario's words, less the phrase wherever it stands in it."""
-        return self._batch.scenario_words[self._row]
+        return self._batch.scenario_words[self.row]
 
     @property
     def occurrences(self) -> int:
@@ -202,7 +198,7 @@ class Evidence:
         """The phrase's windows. If it has none, there is no score."""
         if not self.occurrences:
             raise NoEvidenceError("the phrase does not occur in the corpus")
-        return self._batch.pools[self._row]
+        return self._batch.pools[self.row]
 
     @property
     def windows(self) -> list[list[str]]:

@@ -34,7 +34,7 @@ class Parameters:
     weighting: str = _choice("ltu", "ppmi", "t-test", "ratio", meaning="The weighting of co-occurrence counts.")
     cooccurrence_window: int = _number(5, 1, 20, "Words on each side that count as co-occurring.")
     context_words: int = _number(50_000, 1, 200_000, "How many of the most frequent words are dimensions.")
-    model: str = field(default="", metadata={"help": "The trained model to use. Default: the method's name."})
+    model: str = field(default="", metadata={"help": "The trained model. Default: the method's name, else `shipped`."})
 
     def __post_init__(self) -> None:
         for parameter in fields(self):

@@ -8,7 +8,7 @@ from indexer.formats.phrase_file import PhraseFile, write_table
 from indexer.progress import say
 from scorer.result import Result
 
-_ADDED = ("score", "reason", "method", "corpus", "kbs", "vectors", "parameters")
+_ADDED = ("score", "reading", "confidence", "evidence", "reason", "method", "corpus", "kbs", "vectors", "parameters")
 
 
 def write_results(

@@ -12,6 +12,10 @@ class Result:
     scenario: str | None
     method: str
     score: float | None = None
+    reading: str | None = None  # literal, idiomatic or name; only `blend` gives it and the next three
+    confidence: float | None = None  # the chance that the reading is right
+    chances: dict[str, float] | None = None  # of each reading
+    evidence: dict[str, int] | None = None  # how much of each kind there was
     reason: str | None = None
     corpus: str
     kbs: list[str]

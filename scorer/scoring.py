@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
@@ -95,6 +96,12 @@ class Scorer:
         results = with_progress(self.score_many(pairs, explain=explain), "Scoring", total=len(pairs))
         return list(results) if output is None else write_results(output, source, results, explain=explain)
 
+    def for_testing(self) -> "Scorer":
+        """The same scorer, but one that never lets a model score a phrase it was trained on, where that can be done."""
+        tester = copy(self)
+        tester.method = replace(self.method, function=self.method.held_out or self.method.function)
+        return tester
+
     def apply(self, work: Callable[[Evidence], Value], pairs: Sequence[Pair]) -> list[Value | None]:
         """What `work` makes of the evidence that this scorer would use, or None where there is none."""
         values = chain.from_iterable(answers.values for answers in self._answers(work, pairs))
@@ -144,9 +151,12 @@ class Scorer:
             "score": round(outcome.score, DIGITS),
             "seen_in_training": outcome.seen_in_training,
             "explanation": outcome.explain() if explain else None,
+            "parameters": {**self.method.values(self.parameters), **outcome.parameters},
+            **outcome.details,
         }
 
     def _results(self, answers: _Answers[dict[str, Any]]) -> list[Result]:
+        parameters = self.method.values(self.parameters)
         results = [
             Result(
                 phrase=phrase,
@@ -155,8 +165,7 @@ class Scorer:
                 corpus=answers.corpus,
                 kbs=list(answers.kbs),
                 vectors=answers.vectors,
-                parameters=self.method.values(self.parameters),
-                **(value if isinstance(value, dict) else {"reason": str(value)}),
+                **(value if isinstance(value, dict) else {"reason": str(value), "parameters": parameters}),
             )
             for (phrase, scenario), value in zip(answers.pairs, answers.values, strict=True)
         ]

@@ -24,26 +24,28 @@ def test_a_failed_file_fails_the_command_and_not_the_others(index, cli, write):
 
 
 def test_score_and_explain(tiny, cli):
-    (row,) = cli("score", "heavy metal", "--in", "river", "--lambda", "1", "--no-kb", "--json").rows
+    score = ("score", "--method", "crm")
+    (row,) = cli(*score, "heavy metal", "--in", "river", "--lambda", "1", "--no-kb", "--json").rows
     assert (row["scenario"], row["method"], row["kbs"], row["parameters"]["lambda"]) == ("river", "crm", [], 1)
     assert row["score"] == pytest.approx(0.684578, abs=1e-6)
-    shown = cli("score", "heavy metal", "--in", "river", "--explain").stdout
+    shown = cli(*score, "heavy metal", "--in", "river", "--explain").stdout
     for evidence in ("Occurrences: 4", "River [heavy metal] river", "toxic river", "dense metal"):
         assert evidence in shown
-    assert "no score: the phrase does not occur" in cli("score", "red herring", "--explain").stdout
+    assert "no score: the phrase does not occur" in cli(*score, "red herring", "--explain").stdout
 
 
 def test_a_file_keeps_its_rows_order_and_columns(tiny, cli, write, tmp_path):
     source = write(
         "in.csv", "\ufeffMy list;;\n\nPhrase;Scenario;score\nred herring;=SUM(A1);7\nheavy metal;river;8\n;;9\n"
     )
-    assert cli("score", "--file", source, "--output", tmp_path / "out.csv", "--run", "mine").stdout == ""
+    score = ("score", "--method", "crm", "--file", source)
+    assert cli(*score, "--output", tmp_path / "out.csv", "--run", "mine").stdout == ""
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
-    assert list(rows[0])[:5] == ["Phrase", "Scenario", "score", "score_2", "reason"]
+    assert list(rows[0])[:5] == ["Phrase", "Scenario", "score", "score_2", "reading"]
     assert [(row["score"], bool(row["score_2"])) for row in rows] == [("7", False), ("8", True), ("9", False)]
     assert not rows[0]["Scenario"].startswith("=")
-    assert [row["score"] for row in cli("score", "--file", source, "--json").rows] == [
+    assert [row["score"] for row in cli(*score, "--json").rows] == [
         None,
         float(rows[1]["score_2"]),
         None,

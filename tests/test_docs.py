@@ -15,7 +15,7 @@ from scorer.methods import METHODS
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text("utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 # These would stop the test run's servers, download the default vectors, or need PyTorch.
-ONLY_PARSED = re.compile(r"literality (down|demo|upgrade)|lstm")
+ONLY_PARSED = re.compile(r"literality (down|demo|upgrade|train)|lstm")
 
 
 def blocks(page, language):

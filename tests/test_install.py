@@ -24,6 +24,6 @@ def test_the_demo_from_a_wheel(tmp_path):
         assert [json.loads(line) for line in literality("demo", "--json")] == results
     finally:
         literality("down")
-    heavy_metal = [result for result in results if result["phrase"] == "heavy metal"]
-    assert len({result["scenario"] for result in heavy_metal}) == 2
+    assert [result["reading"] for result in results if result["phrase"] == "hot water"] == ["literal", "idiomatic"]
     assert all(result["corpus"] == "starter" and 0 < result["score"] < 1 for result in results)
+    assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))

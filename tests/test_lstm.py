@@ -76,7 +76,7 @@ def test_without_pytorch_the_error_names_the_install_command(learnable, cli, mon
 @pytest.mark.slow
 def test_numpy_scores_as_pytorch_does():
     torch = pytest.importorskip("torch")
-    from scorer.training.network import Network
+    from scorer.training.lstm_network import Network
 
     network, chance = Network(6), np.random.default_rng(0)
     sequences = [chance.normal(size=(length, 6)) for length in (2, 7)]

@@ -14,7 +14,7 @@ def frequencies(index):
 
 
 def test_a_result_names_what_made_it(tiny):
-    result = Scorer(tiny, alpha=0.5).score(*PAIR)
+    result = Scorer(tiny, "crm", alpha=0.5).score(*PAIR)
     assert (result.method, result.corpus, result.vectors) == ("crm", "default", "three")
     assert result.kbs == ["senses", "wordnet"]
     paper = {"lambda": 0.1, "window": 20, "min_windows": 10, "base": 2, "threshold": 0.5, "perturbations": 7}
@@ -22,20 +22,20 @@ def test_a_result_names_what_made_it(tiny):
 
 
 def test_a_result_can_be_replayed(tiny):
-    result = Scorer(tiny, lambda_=0.7).score(*PAIR)
+    result = Scorer(tiny, "crm", lambda_=0.7).score(*PAIR)
     assert list(Scorer(tiny, result.method, **result.parameters).score_many([result.as_dict()])) == [result]
 
 
 def test_no_evidence_gives_a_reason_and_never_zero(tiny):
     rows = ["red herring", "purple beam", "", "metal", ("heavy metal", "x" * 200_000), ("heavy metal", "Not here")]
-    *nulls, scored = Scorer(tiny).score_many(rows)
+    *nulls, scored = Scorer(tiny, "crm").score_many(rows)
     causes = ["does not occur", "perturbations occurs", "no words", "one word", "at most 100,000"]
     for result, cause in zip(nulls, causes, strict=True):
         assert result.score is None
         assert cause in result.reason
     assert scored.score > 0
     with pytest.raises(InputError, match="one word"):
-        Scorer(tiny).score("metal")
+        Scorer(tiny, "crm").score("metal")
 
 
 @pytest.mark.parametrize("method", ["crm", "crm-ranked"])
@@ -50,11 +50,11 @@ def test_a_score_does_not_depend_on_its_batch_or_thread(tiny, method):
 
 
 def test_score_many_is_lazy(tiny):
-    assert next(Scorer(tiny).score_many(itertools.repeat(PAIR))).score > 0
+    assert next(Scorer(tiny, "crm").score_many(itertools.repeat(PAIR))).score > 0
 
 
 def test_explanation(tiny):
-    result = Scorer(tiny, kbs="senses", min_windows=1, alpha=0.5).score("heavy metal", "river", explain=True)
+    result = Scorer(tiny, "crm", kbs="senses", min_windows=1, alpha=0.5).score("heavy metal", "river", explain=True)
     shown = result.explanation
     assert (shown["occurrences"], shown["local_windows"]) == (4, 2)
     assert [window["left"] for window in shown["windows"][:2]] == ["River ", "Toxic "]
@@ -67,7 +67,7 @@ def test_explanation(tiny):
 
 
 def test_frequencies_are_in_sql_and_never_stale(tiny, write):
-    scorer = Scorer(tiny)
+    scorer = Scorer(tiny, "crm")
     before = scorer.score(*PAIR).score
     stored = frequencies(tiny)
     assert list(stored.items())[:2] == [("dense metal", 2), ("heavy alloy", 1)]
@@ -80,8 +80,8 @@ def test_frequencies_are_in_sql_and_never_stale(tiny, write):
 
 
 def test_runs_keep_their_scores_whatever_is_loaded_or_dropped(tiny, write):
-    scores = [Scorer(tiny, run="first").score(*PAIR).score for _ in range(2)]
-    Scorer(tiny, run=None).score(*PAIR)
+    scores = [Scorer(tiny, "crm", run="first").score(*PAIR).score for _ in range(2)]
+    Scorer(tiny, "crm", run=None).score(*PAIR)
     tiny.ingest(write("more.txt", "Guitar big metal."))
     for kind, name in (("corpus", "default"), ("kb", "senses"), ("vectors", "three")):
         tiny.drop(kind, name)
@@ -94,7 +94,7 @@ def test_runs_keep_their_scores_whatever_is_loaded_or_dropped(tiny, write):
 
 def test_users_text_is_stored_as_text(tiny):
     phrase, scenario = "'; drop table", "100% \\ {a} \0 \ud800 '); DELETE FROM run; --"
-    Scorer(tiny, run="a'b").score(phrase, scenario)
+    Scorer(tiny, "crm", run="a'b").score(phrase, scenario)
     (row,) = tiny.sql("SELECT phrase, scenario FROM scores WHERE run = %s", ["a'b"])
     assert row["phrase"] == phrase
     assert row["scenario"].endswith("'); DELETE FROM run; --")
@@ -132,4 +132,4 @@ def test_a_role_that_can_only_read_gets_the_same_scores(tiny, owner, write):
 )
 def test_bad_options_are_named(tiny, options, cause):
     with pytest.raises(InputError, match=cause):
-        Scorer(tiny, **options).score(*PAIR)
+        Scorer(tiny, **{"method": "crm"} | options).score(*PAIR)

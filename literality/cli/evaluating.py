@@ -70,7 +70,9 @@ def sweep(
     if options["alpha"] is not None or options["lambda_"] is not None:
         raise click.UsageError("A sweep tries every --alpha and --lambda. To try one pair, use evaluate.")
     columns = _columns(options)
-    sweeps = literality.sweep(_scorers(methods, options), file, steps=steps, measure=measure, plot=plot, **columns)
+    sweeps = literality.sweep(
+        _scorers(methods or ["crm"], options), file, steps=steps, measure=measure, plot=plot, **columns
+    )
     if as_json:
         print_json(each.as_dict() for each in sweeps)
         return
@@ -80,15 +82,29 @@ def sweep(
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--method", metavar="NAME", required=True, help="lstm or lstm-crm.")
-@click.option("--seeds", default=5, show_default=True, help="How many splits to train and test on.")
+@click.option("--method", metavar="NAME", help="blend (the default), lstm or lstm-crm.")
+@click.option("--from-scratch", is_flag=True, help="Build blend anew, and not from the shipped model.")
+@click.option("--seed", default=0, show_default=True, help="The seed of every random choice.")
+@click.option("--seeds", default=5, show_default=True, help="How many splits to train and test an LSTM on.")
 @_rated_file_options
-def train(files: tuple[str, ...], seeds: int, as_json: bool, **options: Any) -> None:
-    """Fit a supervised method to the ratings in files."""
+def train(files: tuple[str, ...], from_scratch: bool, seed: int, seeds: int, as_json: bool, **options: Any) -> None:
+    """Adapt the default method to the ratings in files, or fit another."""
+    from scorer.training.blend import BlendTraining
+
     columns = _columns(options)
-    report = literality.train(literality.Scorer(open_index(), **scorer_options(options)), files, seeds=seeds, **columns)
+    scorer = literality.Scorer(open_index(), **scorer_options(options))
+    report = literality.train(scorer, files, from_scratch=from_scratch, seed=seed, seeds=seeds, **columns)
     if as_json:
         print_json([asdict(report)])
+        return
+    if isinstance(report, BlendTraining):
+        print_table(report.files)
+        use = "It is now the default here; --model shipped" if report.model == "blend" else f"--model {report.model}"
+        click.echo(
+            "\nEach row was scored by the one of five members that never saw its phrase.\n"
+            f"Stored the model {report.model!r}, from {report.rows:,} rows of {report.phrases:,} phrases. "
+            f"{use} chooses {'ours' if report.model == 'blend' else 'it'}."
+        )
         return
     print_table(report.seeds)
     click.echo(
@@ -124,6 +140,12 @@ def _print_evaluations(evaluations: "Sequence[Evaluation]") -> None:
             for each in evaluations
         ]
     )
+    for each in evaluations:
+        if each.cross_validated:
+            click.echo(
+                f"{each.method} was trained on the phrases of {each.cross_validated:,} of these rows, so its figures "
+                "are cross-validated: each was scored by the one of its five members that never saw the phrase."
+            )
     click.echo()
 
 

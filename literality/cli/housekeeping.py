@@ -51,7 +51,11 @@ def status(as_json: bool) -> None:
 @click.command()
 def upgrade() -> None:
     """Migrate the stores, and load all that is otherwise loaded on first need. It is safe to interrupt."""
-    open_index().upgrade()
+    from scorer.encoder.checkpoints import install_all
+
+    index = open_index()
+    index.upgrade()
+    install_all(index.data_folder)
     click.echo("The stores are up to date.", err=True)
 
 

@@ -34,7 +34,7 @@ def demo(as_json: bool) -> None:
     print_table([_brief(result) for result in results])
     click.echo(
         f"\nHigher is more literal. {_made_by(results[0])}\n"
-        "The starter text is small, so these scores are rough. Next:\n"
+        "Next:\n"
         '  literality score "heavy metal" --in "Their heavy metal album topped the charts." --explain\n'
         "  literality ingest YOUR-TEXTS/\n"
         "  literality down",
@@ -68,7 +68,7 @@ def score(
 
     literality score "heavy metal" --in "The river is polluted with heavy metals."
 
-    Parameters default to the values of the method's paper.
+    The parameters of the papers' methods default to the papers' values.
     """
     if (phrase is None) == (file is None):
         raise click.UsageError("Give either a PHRASE, in quotes, or --file.")
@@ -92,7 +92,8 @@ def score(
 
 
 def _brief(result: "Result") -> dict[str, Any]:
-    return {"score": result.score, "phrase": result.phrase, "scenario": result.scenario}
+    reading = {"reading": result.reading} if result.method == "blend" else {}
+    return {"score": result.score, **reading, "phrase": result.phrase, "scenario": result.scenario}
 
 
 def _made_by(result: "Result") -> str:
@@ -102,7 +103,13 @@ def _made_by(result: "Result") -> str:
 
 def _print_result(result: "Result") -> None:
     verdict = f"no score: {result.reason}" if result.score is None else shown(result.score)
+    if result.reading:
+        verdict += f", {result.reading} ({result.confidence:.0%} sure)"
     click.echo(f"{shown(result.phrase)}: {click.style(verdict, bold=True)}")
+    if result.evidence:
+        amounts = {name: amount for name, amount in result.evidence.items() if name != "scenario"}
+        source = "the scenario" if result.evidence["scenario"] else "no scenario, so this is its usual literality"
+        click.echo(f"Evidence: {source}; {shown(amounts)}.")
     click.echo(_made_by(result))
     if result.explanation is not None:
         click.echo(f"Parameters: {shown(result.parameters)}.\nScenario: {shown(result.scenario, 'none')}")
@@ -120,6 +127,10 @@ def _print_explanation(explanation: Mapping[str, Any]) -> None:
             click.echo(f"\n{title}")
             if name == "windows":
                 print_lines(value, indent="  ")
+            elif name == "reasons":
+                for reason in value:
+                    opening = f"  {reason['change']:+.2f}  {reason['evidence']:<8}  "
+                    click.echo(click.wrap_text(shown(reason["why"]), 110, opening, " " * len(opening)))
             else:
                 print_table(value, indent="  ", fit=True)
     click.echo()

@@ -6,7 +6,7 @@ from indexer.text.locating import Text
 from indexer.text.phrases import Phrase
 from scorer.blend.clues import Case
 from scorer.blend.profiles import Profiler
-from scorer.blend.senses import A_NAME, MOST_CANDIDATES, Senses
+from scorer.blend.senses import A_NAME, Senses, worth_reading
 from scorer.blend.uses import Use, use_in
 from scorer.evidence import Batch
 
@@ -19,7 +19,7 @@ class Cases:
         self.uses = [_use(batch, phrase, scenario) for phrase, scenario in batch.rows]
         profiles = profiler.profiles(batch.phrases)
         usual = profiler.usual(phrase for (phrase, _), use in zip(batch.rows, self.uses, strict=True) if not use)
-        candidates = {phrase: own[:MOST_CANDIDATES] for phrase, own in batch.snapshot.candidates(batch.phrases).items()}
+        candidates = {phrase: worth_reading(own) for phrase, own in batch.snapshot.candidates(batch.phrases).items()}
         meanings = profiler.meanings([A_NAME, *(each.text for own in candidates.values() for each in own)])
         senses = {phrase: Senses.of(phrase, profiles[phrase][0], own, meanings) for phrase, own in candidates.items()}
         encodings = iter(profiler.encoders.encode([use for use in self.uses if use]) if any(self.uses) else ())

@@ -34,10 +34,15 @@ def states_of(cases: Sequence[Case]) -> States:
     return np.array([np.concatenate(own, axis=None) for own in parts])
 
 
-def clues_of(cases: Sequence[Case]) -> dict[str, States]:
+def clues_of(cases: Sequence[Case]) -> States:
+    return np.stack(list(named_clues(cases).values()), axis=1).astype(np.float32)
+
+
+def named_clues(cases: Sequence[Case]) -> dict[str, States]:
     uses, profiles = _stacked([case.use for case in cases]), _stacked([case.profile for case in cases])
     senses = np.array([case.senses.clues(case.use, case.profile) for case in cases], np.float32)
     in_context = np.array([case.scenario or case.windows > 0 for case in cases])
+    # Training varies the KB's clues by their place, at the end.
     return {
         "use: in a scenario": np.array([case.scenario for case in cases], np.float32),
         "use: windows read": np.log1p([case.windows for case in cases]),

@@ -1,7 +1,9 @@
 """What a phrase's KB candidates say, each weighted by how well it fits the use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
 
 # Each is encoded when first met, and a disambiguation page can list hundreds.
-MOST_CANDIDATES = 40
+_MOST_OF_A_KB = 20
 A_NAME = "a song, album, film, novel, band, game or company"
 _SHARPNESS = 10
 _FIGURATIVE_TAGS = frozenset({"idiomatic", "figuratively", "slang"})
@@ -34,8 +36,8 @@ class Senses:
         written = np.array([_written_traits(phrase, each) for each in found], np.float32).reshape(len(found), 5)
         return cls(found, own, np.hstack([own @ unit(np.array(anchors)).T, written]))
 
-    def only(self, kept: Sequence[bool]) -> "Senses":
-        rows = np.flatnonzero(kept)
+    def only(self, kbs: Container[str]) -> "Senses":
+        rows = [row for row, each in enumerate(self.candidates) if each.kb in kbs]
         return Senses([self.candidates[row] for row in rows], self.meanings[rows], self.traits[rows])
 
     def weights(self, use: Any) -> States:
@@ -60,16 +62,28 @@ class Senses:
         return self.meanings @ unit(use["whole"])
 
 
+def worth_reading(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Wiktionary's literal-use sense has the same text in every entry, so it says nothing of what fits."""
+    by_kb = attrgetter("kb")
+    telling = sorted((each for each in candidates if not each.text.startswith("Used other than")), key=by_kb)
+    return [each for _, own in groupby(telling, by_kb) for each in islice(own, _MOST_OF_A_KB)]
+
+
+def _tags(candidate: Candidate) -> list[str]:
+    tags = candidate.fields.get("tags")
+    return list(map(str, tags if isinstance(tags, list) else [tags]))
+
+
 def _written_traits(phrase: Phrase, candidate: Candidate) -> list[bool]:
     def mentions(word: str) -> bool:
         stem = word[: max(4, len(word) - 2)]
         return any(other.startswith(stem) for other in candidate.words[:60])
 
-    words, tags = content_words(phrase), candidate.fields.get("tags")
+    words = content_words(phrase)
     return [
         mentions(words[0]),
         mentions(words[-1]),
         candidate.title.istitle(),
-        not _FIGURATIVE_TAGS.isdisjoint(map(str, tags if isinstance(tags, list) else [tags])),
+        not _FIGURATIVE_TAGS.isdisjoint(_tags(candidate)),
         candidate.fields.get("pos") in ("v", "verb"),
     ]

@@ -58,7 +58,7 @@ def sight_phrases(snapshot: Snapshot, phrases: Sequence[Phrase]) -> Iterator[Sig
 
     def as_it_occurs(phrase: Phrase) -> Phrase:
         """A verb and its object are often cited with no article, as in "make mistake"."""
-        with_article = phrase in with_verb and sum(counts[_parted(phrase, word)] for word in _ARTICLES)
+        with_article = sum(counts[_parted(phrase, word)] for word in _ARTICLES) if phrase in with_verb else 0
         return _parted(phrase, ANY) if 2 * with_article > frequencies[phrase].occurrences else phrase
 
     samples = snapshot.samples(list(map(as_it_occurs, phrases)), _width(snapshot), WINDOWS)

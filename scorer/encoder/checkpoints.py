@@ -46,6 +46,11 @@ def installed(checkpoint: Checkpoint, data_folder: Path) -> Path:
     return build_once(folder, lambda partial: _install(checkpoint, partial))
 
 
+def install_all(data_folder: Path) -> None:
+    for checkpoint in (ROBERTA, MINILM):
+        installed(checkpoint, data_folder)
+
+
 def _install(checkpoint: Checkpoint, folder: Path) -> None:
     from safetensors.numpy import load_file
 

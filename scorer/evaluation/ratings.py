@@ -29,6 +29,7 @@ class Ratings:
     phrases: Integers  # the rows of one phrase share a number
     folds: Integers  # and a fold, which depends on nothing but the phrase
     has_scenario: Mask  # one that is more than the phrase again
+    names: Mask  # rows that a column `reading` or `kind` marks as names
 
     @property
     def is_binary(self) -> bool:
@@ -37,7 +38,8 @@ class Ratings:
     def only(self, rows: Mask) -> "Ratings":
         pairs = [pair for pair, kept in zip(self.pairs, rows, strict=True) if kept]
         phrases = np.unique(self.phrases[rows], return_inverse=True)[1]
-        return Ratings(self.name, pairs, self.values[rows], phrases, self.folds[rows], self.has_scenario[rows])
+        rest = (self.folds[rows], self.has_scenario[rows], self.names[rows])
+        return Ratings(self.name, pairs, self.values[rows], phrases, *rest)
 
 
 def read_ratings(
@@ -62,7 +64,12 @@ def read_ratings(
         np.unique(phrases, return_inverse=True)[1],
         np.array([xxh3_64_intdigest(phrase.encode()) % FOLDS for phrase in phrases]),
         np.array([scenario not in ("", phrase) for phrase, scenario in zip(phrases, scenarios, strict=True)]),
+        np.array([any(_marks_a_name(*cell) for cell in row.cells.items()) for row in rows]),
     )
+
+
+def _marks_a_name(column: str, value: object) -> bool:
+    return column.casefold() in ("reading", "kind") and str(value).strip().casefold() in ("name", "proper noun")
 
 
 def read_each(files: AnyPath | Sequence[AnyPath], **columns: str | None) -> list[Ratings]:

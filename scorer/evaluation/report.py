@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ class Evaluation:
     rows: int
     scored: int
     left_out: int  # rows of phrases that a method in the comparison was trained on, which are not among `rows`
+    cross_validated: int  # rows of phrases that this method was trained on, each scored by a model that was not
     real_scenarios: int
     pairs: int  # that within-phrase accuracy is taken over
     figures: dict[str, float | None]
@@ -75,7 +77,9 @@ def evaluate(
 
 
 def _score(scorer: Scorer, ratings: Ratings) -> list[Result]:
-    return list(with_progress(scorer.score_many(ratings.pairs), scorer.method.name, total=len(ratings.pairs)))
+    return list(
+        with_progress(scorer.for_testing().score_many(ratings.pairs), scorer.method.name, total=len(ratings.pairs))
+    )
 
 
 def _unseen(results: Sequence[Sequence[Result]], ratings: Ratings) -> Mask:
@@ -90,9 +94,10 @@ def _unseen(results: Sequence[Sequence[Result]], ratings: Ratings) -> Mask:
 
 def _evaluate(results: Sequence[Result], ratings: Ratings, unseen: Mask, *, trivial: bool) -> Evaluation:
     gap, ratings = _PAIR_GAP * float(np.ptp(ratings.values)), ratings.only(unseen)
-    scores = np.array([result.score for result in results], float)[unseen]
+    tested = list(compress(results, unseen))
+    scores = np.array([result.score for result in tested], float)
     scored = ~np.isnan(scores)
-    measures, pairs = _measures(filled(scores), scored, ratings, gap)
+    measures, pairs = _measures(tested, filled(scores), scored, ratings, gap)
     estimates = {
         name: statistics.estimate(measure, ratings.phrases) if scored.any() else (None, None)
         for name, measure in measures.items()
@@ -104,21 +109,29 @@ def _evaluate(results: Sequence[Result], ratings: Ratings, unseen: Mask, *, triv
         rows=len(scores),
         scored=int(scored.sum()),
         left_out=int((~unseen).sum()),
+        cross_validated=sum(bool(result.parameters.get("held_out")) for result in tested),
         real_scenarios=int(ratings.has_scenario.sum()),
         pairs=pairs,
         figures={name: value for name, (value, _) in estimates.items()},
         intervals={name: interval for name, (_, interval) in estimates.items()},
-        setup=_setup(results[0]),
+        setup=_setup(next((result for result in tested if result.score is not None), results[0])),
         scores=scores,
         ratings=ratings.values,
     )
 
 
-def _measures(scores: Floats, scored: Mask, ratings: Ratings, gap: float) -> tuple[dict[str, statistics.Measure], int]:
+def _measures(
+    results: Sequence[Result], scores: Floats, scored: Mask, ratings: Ratings, gap: float
+) -> tuple[dict[str, statistics.Measure], int]:
     values = ratings.values
     if ratings.is_binary:
         literal = values == values.max()
-        predicted = statistics.held_out_labels(scores, literal, ratings.folds)
+        if any(result.chances for result in results):
+            # The method draws its own line, and a name is on the side that is not idiomatic.
+            predicted = np.array([result.reading != "idiomatic" for result in results])
+            scores = filled(1 - np.array([each.chances and each.chances["idiomatic"] for each in results], float))
+        else:
+            predicted = statistics.held_out_labels(scores, literal, ratings.folds)
         measures = {"macro_f1": statistics.macro_f1(predicted, literal), "auc": statistics.auc(scores, literal)}
     else:
         measures = {"spearman": statistics.spearman(scores, values), "pearson": statistics.pearson(scores, values)}
@@ -134,4 +147,5 @@ def _measures(scores: Floats, scored: Mask, ratings: Ratings, gap: float) -> tup
 
 
 def _setup(result: Result) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in ("corpus", "kbs", "vectors", "parameters")}
+    parameters = {name: value for name, value in result.parameters.items() if name != "held_out"}
+    return {"corpus": result.corpus, "kbs": result.kbs, "vectors": result.vectors, "parameters": parameters}

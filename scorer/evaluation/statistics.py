@@ -73,6 +73,10 @@ def on_rows(measure: Measure, rows: Mask) -> Measure:
     return lambda draws: measure(draws * rows)
 
 
+def defined(figure: float) -> float | None:
+    return None if np.isnan(figure) else figure
+
+
 def estimate(measure: Measure, phrases: Integers) -> tuple[float | None, tuple[float, float] | None]:
     """The value and its 95% interval. Whole phrases are resampled, since one phrase's rows are not independent."""
     value = measure(np.ones(len(phrases)))

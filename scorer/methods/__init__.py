@@ -1,13 +1,15 @@
-"""The methods, by name, each with its paper's values for defaults."""
+"""The methods, by name. Those from a paper have its values for defaults."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from indexer.names import unknown
+from scorer.blend.model import OWN
 from scorer.evidence import Evidence
 from scorer.method import Method
 from scorer.methods.baseline import baseline
+from scorer.methods.blend import blend
 from scorer.methods.crm import Contexts, crm, window_contexts
 from scorer.methods.crm_words import word_contexts
 from scorer.methods.custom import OwnFunction, imported, own_method
@@ -16,7 +18,7 @@ from scorer.methods.neighbours import neighbours
 from scorer.parameters import Parameters, defaults
 from scorer.representations import as_embeddings, as_ranked_lists
 
-DEFAULT_METHOD = "crm"
+DEFAULT_METHOD = "blend"
 
 # The methods that can be swept, and those that can be trained.
 CONTEXTS: dict[str, Callable[[Evidence, Parameters], Contexts]] = {
@@ -35,6 +37,14 @@ _PHRASE_ONLY: dict[str, Any] = {"uses_scenario": False, "uses_kbs": False}
 METHODS = {
     method.name: method
     for method in (
+        Method(
+            "blend",
+            blend,
+            defaults(model=OWN),
+            uses_windows=False,
+            uses_vectors=False,
+            held_out=partial(blend, held_out=True),
+        ),
         Method("crm", partial(crm, CONTEXTS["crm"]), defaults(*_CRM, "lambda_")),
         Method(
             "crm-ranked",

@@ -13,7 +13,7 @@ COMMENT ON VIEW runs IS 'One row a run of saved scores.';
 
 CREATE OR REPLACE VIEW scores AS
 SELECT r.name AS run, s.phrase, s.scenario, s.method, s.score, s.reason,
-       s.corpus, s.kbs, s.vectors, s.parameters, s.scored_at
+       s.corpus, s.kbs, s.vectors, s.parameters, s.scored_at, s.reading, s.confidence, s.evidence
 FROM score s
 JOIN run r ON r.id = s.run_id;
 COMMENT ON VIEW scores IS

@@ -1,0 +1,116 @@
+"""The trained part of `blend`: five small networks, each of which never saw one fold of the training phrases.
+
+A score comes from all five. A test of a phrase that was trained on comes from the one that never saw it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+from xxhash import xxh3_64_intdigest
+
+from indexer.errors import InputError
+from indexer.snapshot import Snapshot
+from scorer.blend.profiles import RECIPE
+from scorer.encoder.transformer import States
+
+READINGS = ("literal", "idiomatic", "name")
+MEMBERS = 5
+SHIPPED, OWN = "shipped", "blend"
+SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
+_MOST_DEVIATIONS = 4
+
+Hashes = NDArray[np.uint64]
+
+
+def hashes_of(lemmatised: Iterable[str]) -> Hashes:
+    return np.array([xxh3_64_intdigest(phrase.encode()) for phrase in lemmatised], np.uint64)
+
+
+def folds_of(hashes: Hashes) -> NDArray[np.intp]:
+    return (hashes % MEMBERS).astype(np.intp)
+
+
+def standardised(clues: States, centre: States, spread: States) -> States:
+    """Each clue in standard deviations, or 0 if it is unknown; then which are unknown."""
+    deviations = np.clip((clues - centre) / spread, -_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+    return np.concatenate([np.nan_to_num(deviations), np.isnan(deviations)], axis=-1, dtype=np.float32)
+
+
+def chances_of(logits: States) -> States:
+    """From "is it literal, if it is no name?" and "is it a name?", the chance of each of READINGS."""
+    literal, name = np.moveaxis((1 + np.tanh(logits / 2)) / 2, -1, 0)
+    return np.stack([(1 - name) * literal, (1 - name) * (1 - literal), name], axis=-1)
+
+
+def reading_of(chances: Sequence[float]) -> str:
+    """Idiomatic if that is likelier than not, and otherwise the likelier of the other two."""
+    literal, idiomatic, name = chances
+    return "idiomatic" if idiomatic > 0.5 else "name" if name > literal else "literal"
+
+
+@dataclass(frozen=True)
+class Model:
+    """Each array of `weights` has the members on its first axis."""
+
+    weights: Mapping[str, States]
+    phrases: Hashes  # of those that it was trained on, in order
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "Model":
+        arrays = load(packed)
+        phrases = arrays.pop("phrases")
+        if arrays.pop("recipe") != RECIPE:
+            raise InputError("The model was trained by another version of Literality. Run `literality train` again.")
+        return cls({name: array.astype(np.float32) for name, array in arrays.items()}, phrases)
+
+    def packed(self) -> bytes:
+        """As safetensors, which runs no code on loading."""
+        halved = {
+            name: array.astype(np.float16 if name == "states" else np.float32, order="C")
+            for name, array in self.weights.items()
+        }
+        return save({**halved, "phrases": self.phrases, "recipe": np.array([RECIPE])})
+
+    def has_seen(self, hashes: Hashes) -> NDArray[np.bool_]:
+        return np.isin(hashes, self.phrases)
+
+    @cached_property
+    def _hidden_bias(self) -> States:
+        """With the states' centring folded in."""
+        return self.weights["hidden_bias"][:, None] - self.weights["state_centre"][:, None] @ self.weights["states"]
+
+    def logits(self, states: States, clues: States) -> States:
+        """By member, then by row."""
+        w = self.weights
+        inputs = standardised(clues, w["clue_centre"][:, None], w["clue_spread"][:, None])
+        hidden = np.maximum(states.astype(np.float32) @ w["states"] + inputs @ w["clues"] + self._hidden_bias, 0)
+        return hidden @ w["output"] + inputs @ w["direct"] + w["output_bias"][:, None]
+
+    def chances(self, states: States, clues: States, hashes: Hashes, *, held_out: bool) -> States:
+        """For each row, the chance of each of READINGS."""
+        logits = self.logits(states, clues)
+        own = logits[folds_of(hashes), np.arange(len(hashes))]
+        return chances_of(np.where((held_out & self.has_seen(hashes))[:, None], own, logits.mean(axis=0)))
+
+
+@cache
+def shipped_model() -> Model:
+    return Model.unpacked(SHIPPED_FILE.read_bytes())
+
+
+def chosen_model(snapshot: Snapshot, name: str) -> tuple[str, Model]:
+    """By default the user's own, if they have trained one, and otherwise ours."""
+    stored = None if name == SHIPPED else snapshot.model(name)
+    if stored is None and name in (SHIPPED, OWN):
+        return SHIPPED, shipped_model()
+    if stored is None or stored.about["method"] != "blend":
+        raise InputError(f"blend has no model named {name!r}. Run `literality train FILE --model {name}`.")
+    return name, _unpacked(stored.weights)
+
+
+_unpacked = lru_cache(2)(Model.unpacked)
