@@ -22,7 +22,8 @@ from literality import Index, Scorer, evaluate
 from scorer.blend.model import folds_of, hashes_of
 from scorer.evaluation.ratings import read_each, read_ratings
 from scorer.evaluation.report import Evaluation
-from scorer.training.examples import gather, row_hash
+from scorer.training.copies import row_hash
+from scorer.training.examples import gather
 
 TRAINING_SETS = ("magpie", "semeval2022-en", "wang2019", "nctti-en", "cordeiro2019-en", "venkatapathy2005")
 MEASURES = {
@@ -114,7 +115,7 @@ def plot_calibration(path: Path, sets: dict[str, Rows], evaluations: dict[str, E
 def train_without_states(scorer: Scorer, files: Sequence[Path]) -> None:
     from scorer.training.members import fit
 
-    examples = gather(scorer, read_each(files))
+    examples = gather(scorer, read_each(files), with_names=True)
     model = fit(replace(examples, states=np.zeros_like(examples.states)), None, seed=0)
     model = replace(model, weights={**model.weights, "states": np.zeros_like(model.weights["states"])})
     scorer.index.save_model(BLANK, {"method": "blend", "phrases": []}, model.packed())

@@ -108,7 +108,7 @@ class Index:
             for name in corpora.corpus_names(db):
                 build.ensure_matrix(db, self._search, name, build.DEFAULT_WINDOW)
             say(
-                "The schema, and all that scoring needs, are up to date. What remains only makes nearest words and "
+                "The stores hold all that scoring needs. What remains only makes nearest words and "
                 "candidates faster to find: it is safe to interrupt, and `literality upgrade` takes it up again."
             )
             nearest.build_indexes(db)

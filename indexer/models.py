@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import orjson
 
 from indexer.names import checked_name
-from indexer.stores.postgres import Connection
+from indexer.stores.postgres import Connection, value
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,11 @@ def save_model(db: Connection, name: str, about: Mapping[str, Any], weights: byt
            DO UPDATE SET about = excluded.about, weights = excluded.weights, created_at = now()""",
         [checked_name(name, "model"), orjson.dumps(about).decode(), weights],
     )
+
+
+def stored_at(db: Connection, name: str) -> datetime | None:
+    """Tells one version of a model from another, without fetching its weights."""
+    return value(db, "SELECT created_at FROM model WHERE name = %s", [name])
 
 
 def find_model(db: Connection, name: str) -> StoredModel | None:

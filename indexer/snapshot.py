@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import compress
 from pathlib import Path
 
@@ -64,6 +65,9 @@ class Snapshot:
     def siblings(self, lemmas: Collection[str], pos: str) -> Mapping[str, list[str]]:
         return wordnet.siblings_of(self._db, lemmas, pos)
 
+    def wordnet_names(self, limit: int) -> list[str]:
+        return wordnet.names(self._db, limit)
+
     def patterns(self, phrases: Sequence[Phrase], *, exact: bool = False) -> list[list[Pattern]]:
         """What to search the corpus for."""
         if exact:
@@ -123,6 +127,9 @@ class Snapshot:
     def profiles(self, keys: Iterable[str]) -> dict[str, bytes]:
         """Those of these that are stored, and all that the caller has added to `newly_profiled`."""
         return profiles.stored_profiles(self._db, self.corpus, keys) | self.newly_profiled
+
+    def model_stored_at(self, name: str) -> datetime | None:
+        return models.stored_at(self._db, name)
 
     def model(self, name: str) -> models.StoredModel | None:
         return models.find_model(self._db, name)

@@ -1,4 +1,4 @@
-"""One spelling for all the ways of citing a phrase, so that no form of a trained phrase passes for a new one."""
+"""One spelling for the usual ways of citing a phrase, so that a trained one does not pass for a new one."""
 
 from indexer.text.function_words import DETERMINERS, REFLEXIVES
 from indexer.text.inflection import UNKNOWN, Lexicon

@@ -8,7 +8,19 @@ from indexer.formats.phrase_file import PhraseFile, write_table
 from indexer.progress import say
 from scorer.result import Result
 
-_ADDED = ("score", "reading", "confidence", "evidence", "reason", "method", "corpus", "kbs", "vectors", "parameters")
+_ADDED = (
+    "score",
+    "reading",
+    "confidence",
+    "evidence",
+    "reason",
+    "method",
+    "corpus",
+    "kbs",
+    "vectors",
+    "parameters",
+    "seen_in_training",
+)
 
 
 def write_results(

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from literality import InputError, Scorer, StoreError, evaluate
 from scorer.blend import profiles
-from scorer.blend.model import MEMBERS, SHIPPED_FILE, chances_of, folds_of, hashes_of, reading_of, shipped_model
+from scorer.blend.model import MEMBERS, SHIPPED_FILE, chances_of, folds_of, hashes_of, shipped_model
 from scorer.encoder.checkpoints import FOLDER_VARIABLE, MINILM, installed
 
 PARCEL = ("red tape", "She sealed the parcel with red tape.")
@@ -34,7 +34,9 @@ def test_it_tells_readings_apart_with_next_to_no_corpus(tiny):
         assert (literal.reading, idiomatic.reading) == ("literal", "idiomatic"), phrase
         assert 0 < idiomatic.score < literal.score < 1
     name = scorer.score("cold feet", "They both starred in the television series Cold Feet.")
-    assert (name.method, name.reading, name.vectors, name.parameters) == ("blend", "name", None, {"model": "shipped"})
+    assert (name.method, name.reading, name.vectors) == ("blend", "name", None)
+    assert scorer.score("Nelson Mandela", "They met Nelson Mandela in 1990.").reading == "name"
+    assert scorer.score("hot dog", "hot dog recipe").reading != "name"
     assert name.confidence == name.chances["name"] > name.score == name.chances["literal"]
     assert sum(name.chances.values()) == pytest.approx(1, abs=1e-3)
 
@@ -122,7 +124,12 @@ def test_evaluate_scores_a_trained_phrase_by_the_member_that_never_saw_it(tiny, 
     assert "cross-validated" in cli("evaluate", path).stdout
 
 
-def test_a_missing_model_is_named(tiny):
+def test_a_result_names_the_very_weights_that_made_it(tiny):
+    result = Scorer(tiny).score(*PARCEL)
+    assert result.parameters == {"model": f"shipped@{shipped_model().digest}"}
+    assert Scorer(tiny, **result.parameters).score(*PARCEL) == result
+    with pytest.raises(InputError, match="is now shipped@"):
+        Scorer(tiny, model="shipped@00000000").score(*PARCEL)
     with pytest.raises(InputError, match="train FILE --model mine"):
         Scorer(tiny, model="mine").score(*PARCEL)
 
@@ -152,7 +159,6 @@ def test_pretrained_weights_can_come_from_a_folder_and_are_checked(tmp_path, mon
 
 
 @given(st.tuples(st.floats(-50, 50), st.floats(-50, 50)))
-def test_chances_add_up_and_a_reading_is_never_the_least_likely(logits):
+def test_the_chances_of_the_readings_add_up(logits):
     chances = chances_of(np.array(logits))
-    assert chances.sum() == pytest.approx(1)
-    assert chances[("literal", "idiomatic", "name").index(reading_of(chances))] >= 0.25 - 1e-9
+    assert (chances.sum(), chances.min() >= 0) == (pytest.approx(1), True)

@@ -32,7 +32,7 @@ def test_adapting_learns_the_users_ratings_and_keeps_what_was_known(tiny, house_
     (figures,) = row["files"]
     assert figures["trained"] > 0.9 > 0.7 > figures["shipped"]
     after, ours = Scorer(tiny).score(*pair), Scorer(tiny, model="shipped").score(*pair)
-    assert (after.parameters, ours.parameters) == ({"model": "blend"}, {"model": "shipped"})
+    assert [each.parameters["model"].partition("@")[0] for each in (after, ours)] == ["blend", "shipped"]
     assert after.reading == ours.reading == "idiomatic"
     (tested,) = evaluate(Scorer(tiny), house_style, trivial=False)
     assert (tested.cross_validated, tested.figures["macro_f1"]) == (240, pytest.approx(figures["trained"]))

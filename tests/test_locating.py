@@ -25,7 +25,7 @@ LEXICON = {
     [
         ("open the floodgates", "It opened the floodgates.", "opened the floodgates", 0, False),
         ("open the floodgates", "The floodgates to it were opened.", "opened floodgates", 3, True),
-        ("pull someone's leg", "Stop pulling poor Ann's leg!", "pulling leg", 3, False),
+        ("pull someone's leg", "Stop pulling poor Ann's leg!", "pulling leg", 1, False),
         ("close shave", "A CLOSER shave", "CLOSER shave", 0, False),
         ("market place", "Two marketplaces", "marketplaces", 0, False),
         ("red tape", "Red sticky tape, and then red-tape.", "red tape", 0, False),
@@ -38,7 +38,9 @@ def test_a_phrase_is_found_as_people_write_it(phrase, written, expected, between
     assert (place.between, place.reordered) == (between, reordered)
 
 
-@pytest.mark.parametrize("written", ["", "A green permit.", "A green" + " old" * 9 + " card."])
+@pytest.mark.parametrize(
+    "written", ["", "A green permit.", "It was green. Cards fell.", "A green" + " old" * 9 + " card."]
+)
 def test_one_word_or_two_far_apart_are_not_the_phrase(written):
     assert locate(("green", "card"), Text.of(written), LEXICON) is None
 

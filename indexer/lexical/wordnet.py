@@ -97,3 +97,11 @@ def siblings_of(db: Connection, lemmas: Iterable[str], pos: str) -> dict[str, li
                 JOIN wordnet_synset beside ON beside.name = ANY(above.hyponyms), unnest(beside.lemmas) AS sibling
                 WHERE sibling <> lemma AND strpos(sibling, ' ') = 0 GROUP BY lemma"""
     return dict(db.execute(query, [listed(lemmas), pos]).fetchall())
+
+
+def names(db: Connection, limit: int) -> list[str]:
+    """A fixed sample of the entries of two or three words that WordNet writes only with capitals."""
+    query = """SELECT c.phrase FROM candidate c JOIN kb_file f ON f.id = c.file_id JOIN kb k ON k.id = f.kb_id
+               WHERE k.name = %s GROUP BY c.phrase
+               HAVING bool_and(c.title ~ '^[A-Z][a-z]+( [A-Z][a-z]+){1,2}$') ORDER BY md5(c.phrase) LIMIT %s"""
+    return [name for (name,) in db.execute(query, [kb.WORDNET, limit])]

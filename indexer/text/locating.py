@@ -2,11 +2,12 @@
 
 This is far more lenient than a corpus search: any form of each word will do, other words may come between
 ("begs some fundamental questions"), and the order may change ("the floodgates were opened").
+It still never crosses the end of a sentence.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from indexer.text.function_words import POSSESSIVES, REFLEXIVES, STOP_WORDS
@@ -39,11 +40,12 @@ class Text:
 class Place:
     positions: tuple[int, ...]  # of the phrase's words among the text's, in the phrase's order
     missing: int  # function words of the phrase that the text lacks
+    slots: int = 0  # how many words the phrase's slots account for
 
     @property
     def between(self) -> int:
-        """How many other words stand inside it."""
-        return max(self.positions) - min(self.positions) + 1 - len(self.positions)
+        """How many other words stand inside it, beyond what fills its slots."""
+        return max(max(self.positions) - min(self.positions) + 1 - len(self.positions) - self.slots, 0)
 
     @property
     def reordered(self) -> bool:
@@ -68,7 +70,11 @@ def locate(phrase: Phrase, text: Text, lexicon: Lexicon) -> Place | None:
         positions_of[word].append(position)
     found = [{at for form in any_forms(word, lexicon) for at in positions_of.get(form, ())} for word in cited]
     needed = [number for number, word in enumerate(cited) if word not in STOP_WORDS] or [*range(len(cited))]
-    places = [*_places(found, needed), *_joined(cited, positions_of, lexicon)]
+    places = [
+        replace(place, slots=len(phrase) - len(cited))
+        for place in (*_places(found, needed), *_joined(cited, positions_of, lexicon))
+        if not any(text.opens_sentence[min(place.positions) + 1 : max(place.positions) + 1])
+    ]
     return min(places, key=lambda p: (p.between + 3 * p.missing + 3 * p.reordered, p.positions), default=None)
 
 

@@ -99,6 +99,8 @@ def train(files: tuple[str, ...], from_scratch: bool, seed: int, seeds: int, as_
         return
     if isinstance(report, BlendTraining):
         print_table(report.files)
+        if any((each.get("shipped") or -1) > (each["trained"] or -1) for each in report.files):
+            click.echo(f"The shipped model did better. To undo this, run `literality model drop {report.model}`.")
         use = "It is now the default here; --model shipped" if report.model == "blend" else f"--model {report.model}"
         click.echo(
             "\nEach row was scored by the one of five members that never saw its phrase.\n"

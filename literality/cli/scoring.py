@@ -124,7 +124,7 @@ def _print_explanation(explanation: Mapping[str, Any]) -> None:
         elif not value:
             click.echo(f"\n{title}: none")
         else:
-            click.echo(f"\n{title}")
+            click.echo(f"\n{title}" + " (how much each adds to the score)" * (name in ("reasons", "words")))
             if name == "windows":
                 print_lines(value, indent="  ")
             elif name == "reasons":

@@ -45,7 +45,7 @@ def explain(evidence: Evidence, verdicts: Verdicts) -> dict[str, Any]:
         "reasons": sorted(reasons, key=lambda reason: -abs(reason["change"])),
         "usual_score": usual_score,
         "words": [{"word": word, "change": change} for word, change in words],
-        "candidates": [{"kb": each.kb, "weight": weight, "text": each.text} for weight, each in candidates],
+        "candidates": [{"kb": each.kb, "weight": weight, "text": each.text} for weight, each in candidates[:_SHOWN]],
         "perturbations": [{"perturbation": p.text, "frequency": p.frequency} for p in batch.most_frequent(phrase)],
         "windows": [asdict(line) for line in evidence.lines([(window, None) for window in windows])],
     }
@@ -62,6 +62,8 @@ def _without_each_word(evidence: Evidence, batch: Batch) -> Iterator[tuple[str, 
     near = sorted(
         (at for at, far in distance.items() if far and (far <= WORDS_A_SIDE or not place)), key=distance.__getitem__
     )
+    if place and len(text.words) == len(own) + 1:
+        return  # without its one word there would be no scenario
     for start, end in (text.spans[at] for at in near[:_WORDS_TRIED]):
         yield text.written[:start] + text.written[end:], text.written[start:end]
 
@@ -104,7 +106,7 @@ def _of_corpus(case: Case) -> str:
         f"Its words' windows were compared with {_counted(int(profile['windows']), 'window')} of its own. "
         f"It has {_counted(int(profile['occurrences']), 'occurrence')}; with a synonym for one word, {replaced:,}."
     )
-    return said + f" {profile['capitals']:.0%} have capitals." * bool(profile["capitals"] >= 0.25)
+    return said + " It is often written with capitals." * bool(profile["capitals"] >= 1 / 3)
 
 
 def _of_kbs(case: Case) -> str:

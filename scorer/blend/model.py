@@ -3,15 +3,16 @@
 A score comes from all five. A test of a phrase that was trained on comes from the one that never saw it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from datetime import datetime
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from indexer.errors import InputError
 from indexer.snapshot import Snapshot
@@ -25,6 +26,8 @@ SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
 _MOST_DEVIATIONS = 4
 
 Hashes = NDArray[np.uint64]
+
+_last_stored: dict[tuple[str, datetime | None], "Model"] = {}
 
 
 def hashes_of(lemmatised: Iterable[str]) -> Hashes:
@@ -47,18 +50,13 @@ def chances_of(logits: States) -> States:
     return np.stack([(1 - name) * literal, (1 - name) * (1 - literal), name], axis=-1)
 
 
-def reading_of(chances: Sequence[float]) -> str:
-    """Idiomatic if that is likelier than not, and otherwise the likelier of the other two."""
-    literal, idiomatic, name = chances
-    return "idiomatic" if idiomatic > 0.5 else "name" if name > literal else "literal"
-
-
 @dataclass(frozen=True)
 class Model:
     """Each array of `weights` has the members on its first axis."""
 
     weights: Mapping[str, States]
     phrases: Hashes  # of those that it was trained on, in order
+    digest: str = ""  # of its packed form
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Model":
@@ -66,7 +64,9 @@ class Model:
         phrases = arrays.pop("phrases")
         if arrays.pop("recipe") != RECIPE:
             raise InputError("The model was trained by another version of Literality. Run `literality train` again.")
-        return cls({name: array.astype(np.float32) for name, array in arrays.items()}, phrases)
+        return cls(
+            {name: array.astype(np.float32) for name, array in arrays.items()}, phrases, xxh3_64_hexdigest(packed)[:8]
+        )
 
     def packed(self) -> bytes:
         """As safetensors, which runs no code on loading."""
@@ -103,14 +103,19 @@ def shipped_model() -> Model:
     return Model.unpacked(SHIPPED_FILE.read_bytes())
 
 
-def chosen_model(snapshot: Snapshot, name: str) -> tuple[str, Model]:
-    """By default the user's own, if they have trained one, and otherwise ours."""
-    stored = None if name == SHIPPED else snapshot.model(name)
-    if stored is None and name in (SHIPPED, OWN):
-        return SHIPPED, shipped_model()
-    if stored is None or stored.about["method"] != "blend":
-        raise InputError(f"blend has no model named {name!r}. Run `literality train FILE --model {name}`.")
-    return name, _unpacked(stored.weights)
-
-
-_unpacked = lru_cache(2)(Model.unpacked)
+def chosen_model(snapshot: Snapshot, wanted: str) -> tuple[str, Model]:
+    """By default the user's own, if there is one, and otherwise ours. `name@digest` insists on those weights."""
+    name, _, digest = wanted.partition("@")
+    stored_at = None if name == SHIPPED else snapshot.model_stored_at(name)
+    if stored_at is None and name in (SHIPPED, OWN):
+        name, model = SHIPPED, shipped_model()
+    elif known := _last_stored.get((name, stored_at)):
+        model = known
+    else:
+        if (stored := snapshot.model(name)) is None or stored.about["method"] != "blend":
+            raise InputError(f"blend has no model named {name!r}. Run `literality train FILE --model {name}`.")
+        _last_stored.clear()
+        _last_stored[name, stored_at] = model = Model.unpacked(stored.weights)
+    if digest not in ("", model.digest):
+        raise InputError(f"The model is now {name}@{model.digest}, not {wanted}. To use it, give --model {name}.")
+    return f"{name}@{model.digest}", model

@@ -29,7 +29,7 @@ class Ratings:
     phrases: Integers  # the rows of one phrase share a number
     folds: Integers  # and a fold, which depends on nothing but the phrase
     has_scenario: Mask  # one that is more than the phrase again
-    names: Mask  # rows that a column `reading` or `kind` marks as names
+    names: Mask  # rows that a column `kind` marks as names
 
     @property
     def is_binary(self) -> bool:
@@ -69,7 +69,7 @@ def read_ratings(
 
 
 def _marks_a_name(column: str, value: object) -> bool:
-    return column.casefold() in ("reading", "kind") and str(value).strip().casefold() in ("name", "proper noun")
+    return column.casefold() == "kind" and str(value).strip().casefold() in ("name", "proper noun")
 
 
 def read_each(files: AnyPath | Sequence[AnyPath], **columns: str | None) -> list[Ratings]:

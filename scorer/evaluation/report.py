@@ -128,8 +128,8 @@ def _measures(
         literal = values == values.max()
         if any(result.chances for result in results):
             # The method draws its own line, and a name is on the side that is not idiomatic.
-            predicted = np.array([result.reading != "idiomatic" for result in results])
             scores = filled(1 - np.array([each.chances and each.chances["idiomatic"] for each in results], float))
+            predicted = np.where(scored, [result.reading != "idiomatic" for result in results], scores >= 0.5)
         else:
             predicted = statistics.held_out_labels(scores, literal, ratings.folds)
         measures = {"macro_f1": statistics.macro_f1(predicted, literal), "auc": statistics.auc(scores, literal)}

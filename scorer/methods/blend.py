@@ -3,7 +3,7 @@
 from functools import partial
 
 from scorer.blend.explanation import explain
-from scorer.blend.model import READINGS, reading_of
+from scorer.blend.model import READINGS
 from scorer.blend.verdicts import Verdicts
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.method import Outcome
@@ -23,7 +23,7 @@ def blend(evidence: Evidence, parameters: Parameters, *, held_out: bool = False)
         raise NoEvidenceError("there is no scenario, and the phrase's words are in neither the corpus nor WordNet")
     chances = [round(chance, _DIGITS) for chance in verdicts.chances[evidence.row].tolist()]
     by_reading = dict(zip(READINGS, chances, strict=True))
-    reading = reading_of(chances)
+    reading = max(by_reading, key=by_reading.__getitem__)
     amounts = {
         "scenario": case.scenario,
         "occurrences": int(case.profile["occurrences"]),

@@ -32,8 +32,8 @@ def train_blend(scorer: Scorer, rated: Sequence[Ratings], *, from_scratch: bool,
 
     if (name := scorer.parameters.model) == SHIPPED:
         raise InputError(f"The name {SHIPPED!r} is taken. Give --model another.")
-    examples = gather(scorer, rated)
-    phrases = np.unique(examples.phrases)
+    examples = gather(scorer, rated, with_names=from_scratch)
+    phrases = np.unique(examples.phrases[examples.rated])
     if from_scratch and len(phrases) < _FEWEST_PHRASES_ANEW:
         raise InputError(
             f"A model built from scratch needs at least {_FEWEST_PHRASES_ANEW} rated phrases, and these files have "
@@ -61,7 +61,9 @@ def _figure(model: Model, examples: Examples, rows: Mask) -> float | None:
     states, clues = examples.states[examples.state_rows[rows, 0]], examples.clues[rows, 0, 0]
     chances = model.chances(states, clues, examples.phrases[rows], held_out=True)
     if examples.binary[rows].all():
-        measure = statistics.macro_f1(chances[:, READINGS.index("idiomatic")] <= 0.5, examples.ratings[rows] == 1)
+        measure = statistics.macro_f1(
+            chances.argmax(axis=1) != READINGS.index("idiomatic"), examples.ratings[rows] == 1
+        )
     else:
         measure = statistics.spearman(chances[:, READINGS.index("literal")], examples.ratings[rows])
     return statistics.defined(measure(np.ones(len(chances))))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
 
 from indexer.errors import InputError
 from indexer.lexical.kb import WORDNET
@@ -20,25 +19,13 @@ from scorer.encoder.transformer import States
 from scorer.evaluation.ratings import Integers, Mask, Ratings
 from scorer.evidence import Batch, Evidence
 from scorer.scoring import Scorer
+from scorer.training.copies import Pair, padded, plain_names, row_hash, without_capitals
 
 # The shares of the corpus that a row is seen with, and how often. 7% of the shipped model's is the starter text's size.
 SHARES = {1: 0.55, 0.07: 0.25, 0.005: 0.1, 0: 0.1}
 _NO_KB, _ONLY_WORDNET = 0.1, 0.5
-MOST_ROWS = 13_000  # of one file
+_MOST_ROWS = 13_000  # of one file, unless it has more different phrases and ratings than that
 _FEWEST_FOR_USUAL = 3
-_SHORT_WORDS = 7
-_FILLERS = (
-    "We can come back to this later on.",
-    "There is not much else to add here.",
-    "This came up again the other day.",
-    "It was mentioned once or twice, I think.",
-    "Some of them had heard about it already.",
-    "Well, there it is, for what it may be worth.",
-    "They went over it at some length.",
-    "Nobody had anything further to say.",
-    "Here is one more example of the same kind.",
-    "You may have noticed this yourself.",
-)
 _CHUNK = 1_000
 
 
@@ -67,11 +54,13 @@ class Examples:
     rated: Mask
 
 
-def gather(scorer: Scorer, files: Sequence[Ratings]) -> Examples:
+def gather(scorer: Scorer, files: Sequence[Ratings], *, with_names: bool = False) -> Examples:
     chosen = [own.only(_capped(own)) for own in files]
     most = max(len(own.pairs) for own in chosen)
     # A small file must not be drowned, nor count for as much as a large one.
     planned = [each for number, own in enumerate(chosen) for each in _rows(number, own, (most / len(own.pairs)) ** 0.5)]
+    if with_names:
+        planned += [(pair, _Row(len(files), 1, True, 1, weight=1, rated=False)) for pair in plain_names(scorer)]
     planned.sort(key=lambda each: each[0][0])  # so that few batches need each phrase's profile
     found = scorer.apply(_evidence, [pair for pair, _ in planned])
     usable = [(row, *own) for (_, row), own in zip(planned, found, strict=True) if own]
@@ -101,11 +90,6 @@ def gather(scorer: Scorer, files: Sequence[Ratings]) -> Examples:
     )
 
 
-def row_hash(pair: tuple[str, str | None]) -> int:
-    """An order of rows that has nothing to do with their file's."""
-    return xxh3_64_intdigest(f"{pair[0]}\t{pair[1] or ''}".encode())
-
-
 def _capped(ratings: Ratings) -> Mask:
     """In a large file, an equal number for each phrase and rating: more phrases teach more than more rows of one."""
     seen: dict[tuple[int, float], int] = defaultdict(int)
@@ -113,34 +97,25 @@ def _capped(ratings: Ratings) -> Mask:
     for row in sorted(range(len(ranks)), key=lambda row: row_hash(ratings.pairs[row])):
         key = ratings.phrases[row], ratings.values[row]
         ranks[row], seen[key] = seen[key], seen[key] + 1
-    kept = ranks < max(1, int(np.searchsorted(np.bincount(ranks).cumsum(), MOST_ROWS, "right")))
+    kept = ranks < max(1, int(np.searchsorted(np.bincount(ranks).cumsum(), _MOST_ROWS, "right")))
     if not kept.all():
         say(f"Using {kept.sum():,} of the {len(kept):,} rows of {ratings.name}, from all of its phrases.")
     return kept
 
 
-def _rows(file: int, ratings: Ratings, weight: float) -> Iterator[tuple[tuple[str, str | None], _Row]]:
+def _rows(file: int, ratings: Ratings, weight: float) -> Iterator[tuple[Pair, _Row]]:
     values = ratings.values
     if ratings.is_binary or values.min() < 0 or values.max() > 1:
         values = (values - values.min()) / np.ptp(values)
+    marks_names = ratings.names.any()
     columns = (values.tolist(), ratings.names.tolist(), ratings.has_scenario)
     for (phrase, scenario), value, name, real in zip(ratings.pairs, *columns, strict=True):
-        row = _Row(file, value, ratings.is_binary, name if ratings.names.any() else np.nan, weight)
-        copies = _copies(phrase, scenario, name=name) if scenario and real else []
+        row = _Row(file, value, ratings.is_binary, name if marks_names else np.nan, weight)
+        copies = list(padded(phrase, scenario)) if scenario and real else []
+        copies += without_capitals(phrase, scenario, name=name) if scenario and real and marks_names else []
         row = replace(row, weight=weight / (1 + len(copies)))
         yield (phrase, scenario), row
         yield from (((phrase, copy), replace(row, rated=False)) for copy in copies)
-
-
-def _copies(phrase: str, scenario: str, *, name: bool) -> list[str]:
-    """Without these, the network would know a name by its capitals alone, and take a short scenario for literal."""
-    copies = [scenario.lower()] * name
-    if len(scenario.split()) <= _SHORT_WORDS:
-        chance = np.random.default_rng(row_hash((phrase, scenario)))
-        before, *after = chance.choice(_FILLERS, 3, replace=False)
-        parts = [*[before] * chance.integers(2), f"{scenario.rstrip('. ')}.", *after[: chance.integers(1, 3)]]
-        copies.append(" ".join(parts))
-    return copies
 
 
 def _thinned_cases(batch: Batch) -> Cases:

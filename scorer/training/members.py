@@ -74,11 +74,6 @@ def _fit_member(examples: Examples, rows: Integers, base: Mapping[str, States] |
         {"params": [change["states"]], "lr": rate * (64 / _COMPONENTS) ** 0.5, "weight_decay": _STATE_DECAY},
         {"params": [change[name] for name in fixed], "lr": rate, "weight_decay": _DECAY},
     ]
-    # Some raters are more lenient than others. Each graded file may be pitched higher or lower than the binary
-    # ones, by an offset that is not kept. When adapting, the user's own scale is wanted.
-    offsets = torch.zeros(int(examples.files.max()) + 1, requires_grad=True)
-    shifted = torch.from_numpy(examples.rated & ~examples.binary & (not base and examples.binary.any()))
-    groups.append({"params": [offsets], "lr": 0.02, "weight_decay": 0})
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / _WARM_UP_STEPS, 1 - n / steps))
     noise = torch.from_numpy(np.minimum(_NOISE * examples.weights**0.5, _MOST_NOISE))
@@ -92,7 +87,6 @@ def _fit_member(examples: Examples, rows: Integers, base: Mapping[str, States] |
         hidden = (from_base[at] + noisy @ change["states"] + inputs @ weights["clues"] + weights["hidden_bias"]).relu()
         hidden = functional.dropout(hidden, _HIDDEN_DROPOUT).view(size, _STRANDS, -1).transpose(0, 1)
         logits = hidden @ weights["output"] + inputs @ weights["direct"] + weights["output_bias"]
-        logits = logits + functional.pad((offsets[examples.files[batch]] * shifted[batch])[:, None], (0, 1))
         optimiser.zero_grad()
         _loss(logits, examples, batch).backward()
         optimiser.step()
