@@ -10,11 +10,7 @@ EXAMPLES = [
     ("heavy metal", "The band played loud heavy metal music at the concert."),
     ("hot water", "Rinse the cups in hot water."),
     ("hot water", "The minister is in hot water over her expenses."),
-    ("red tape", "She sealed the parcel with red tape."),
-    ("red tape", "The permit was held up by red tape."),
-    ("red tape", "Their second album, Red Tape, came out in May."),
-    ("spill the beans", "He knocked the tin over and spilled the beans on the floor."),
-    ("spill the beans", "Under questioning, she finally spilled the beans about the plot."),
+    ("cold feet", "They both starred in the television series Cold Feet."),
 ]
 
 

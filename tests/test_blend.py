@@ -16,10 +16,9 @@ from scorer.encoder.checkpoints import FOLDER_VARIABLE, MINILM, installed
 PARCEL = ("red tape", "She sealed the parcel with red tape.")
 PERMIT = ("red tape", "The permit was held up by red tape.")
 CONTRASTS = [
-    (*PARCEL, PERMIT[1]),
     ("hot water", "Rinse the cups in hot water.", "The minister is in hot water over her expenses."),
-    ("spill the beans", "He tripped and spilled the beans all over the floor.", "She spilled the beans to the police."),
-    ("pull someone's leg", "The nurse pulled his broken leg straight.", "Relax, I was only pulling your leg."),
+    ("heavy metal", "The river is polluted with heavy metals such as lead.", "The band played loud heavy metal music."),
+    ("on the shelf", "She put the jars back on the shelves.", "At thirty, she feared being left on the shelf."),
 ]
 
 
@@ -36,7 +35,7 @@ def test_it_tells_readings_apart_with_next_to_no_corpus(tiny):
     name = scorer.score("cold feet", "They both starred in the television series Cold Feet.")
     assert (name.method, name.reading, name.vectors) == ("blend", "name", None)
     assert scorer.score("Nelson Mandela", "They met Nelson Mandela in 1990.").reading == "name"
-    assert scorer.score("hot dog", "hot dog recipe").reading != "name"
+    assert scorer.score(*PARCEL).score > scorer.score(*PERMIT).score
     assert name.confidence == name.chances["name"] > name.score == name.chances["literal"]
     assert sum(name.chances.values()) == pytest.approx(1, abs=1e-3)
 
