@@ -17,7 +17,7 @@ PARCEL = ("red tape", "She sealed the parcel with red tape.")
 PERMIT = ("red tape", "The permit was held up by red tape.")
 CONTRASTS = [
     ("hot water", "Rinse the cups in hot water.", "The minister is in hot water over her expenses."),
-    ("heavy metal", "The river is polluted with heavy metals such as lead.", "The band played loud heavy metal music."),
+    ("piece of cake", "He ate a piece of cake with his coffee.", "The exam was a piece of cake."),
     ("on the shelf", "She put the jars back on the shelves.", "At thirty, she feared being left on the shelf."),
 ]
 

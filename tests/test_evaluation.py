@@ -100,10 +100,10 @@ def test_several_methods_and_files_on_the_command_line(tiny, cli, write, tmp_pat
 def test_each_cell_of_a_sweep_is_that_evaluation(tiny, write, tmp_path, options):
     scenarios = itertools.product(["heavy metal", "dense metal", "red herring"], ["river", "guitar", "beam toxic"])
     path = rated(write, [(*pair, n * 7 % 9) for n, pair in enumerate(scenarios)])
-    scorer = Scorer(tiny, "crm", min_windows=1, **options)
+    scorer = Scorer(tiny, min_windows=1, **options)
     (grid,) = sweep(scorer, path, steps=2, measure="pearson", plot=tmp_path / "map.svg")
     for cell in grid.cells():
-        one = Scorer(tiny, "crm", min_windows=1, alpha=cell["alpha"], lambda_=cell["lambda"], **options)
+        one = Scorer(tiny, min_windows=1, alpha=cell["alpha"], lambda_=cell["lambda"], **options)
         assert cell["pearson"] == pytest.approx(evaluate(one, path, trivial=False)[0].figures["pearson"], abs=1e-6)
     assert {"alpha": grid.best_alpha, "lambda": grid.best_lambda, "pearson": grid.tuned} in list(grid.cells())
     assert grid.tuned == grid.grid.max() > grid.grid.min()
