@@ -2,12 +2,12 @@
 
 from indexer.text.function_words import DETERMINERS, REFLEXIVES
 from indexer.text.inflection import UNKNOWN, Lexicon
-from indexer.text.phrases import Phrase, is_slot
+from indexer.text.phrases import Phrase, written_positions
 
 
 def lemmatised(phrase: Phrase, lexicon: Lexicon) -> str:
     """Lemmas without determiners or slots: "saw the light" and "see light" are both "see light"."""
-    kept = [word for at, word in enumerate(phrase) if word not in DETERMINERS | REFLEXIVES and not is_slot(phrase, at)]
+    kept = [phrase[at] for at in written_positions(phrase) if phrase[at] not in DETERMINERS | REFLEXIVES]
     return " ".join(_stem(word, lexicon) for word in kept or phrase)
 
 

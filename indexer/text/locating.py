@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from indexer.text.function_words import POSSESSIVES, REFLEXIVES, STOP_WORDS
 from indexer.text.inflection import ADJECTIVE, UNKNOWN, Lexicon
-from indexer.text.phrases import Phrase, is_slot
+from indexer.text.phrases import Phrase, written_positions
 from indexer.text.tokens import tokenise
 
 # The most words that may part two of the phrase's words.
@@ -64,7 +64,7 @@ def any_forms(word: str, lexicon: Lexicon) -> frozenset[str]:
 
 def locate(phrase: Phrase, text: Text, lexicon: Lexicon) -> Place | None:
     """The place that departs least from the phrase as it is cited, and the first of equals."""
-    cited = [word for position, word in enumerate(phrase) if not is_slot(phrase, position)] or list(phrase)
+    cited = [phrase[at] for at in written_positions(phrase)] or list(phrase)
     positions_of = defaultdict(list)
     for position, word in enumerate(text.words):
         positions_of[word].append(position)

@@ -93,6 +93,11 @@ def is_slot(phrase: Phrase, position: int) -> bool:
     return _fillers(phrase, position) is not None
 
 
+def written_positions(phrase: Phrase) -> list[int]:
+    """Of the words that stand for themselves, and are no slots."""
+    return [at for at in range(len(phrase)) if not is_slot(phrase, at)]
+
+
 def opens(pattern: Pattern, words: Sequence[str]) -> bool:
     """Whether these words begin with an occurrence of the pattern."""
     for forms, word in zip(pattern, words, strict=False):

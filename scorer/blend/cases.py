@@ -16,16 +16,16 @@ class Cases:
 
     def __init__(self, batch: Batch, shares: Sequence[float] = (1,)) -> None:
         self.profiler = profiler = Profiler(batch.snapshot, shares)
-        self.uses = [_use(batch, phrase, scenario) for phrase, scenario in batch.rows]
+        uses = [_use(batch, phrase, scenario) for phrase, scenario in batch.rows]
         profiles = profiler.profiles(batch.phrases)
-        usual = profiler.usual(phrase for (phrase, _), use in zip(batch.rows, self.uses, strict=True) if not use)
+        usual = profiler.usual(phrase for (phrase, _), use in zip(batch.rows, uses, strict=True) if not use)
         candidates = {phrase: worth_reading(own) for phrase, own in batch.snapshot.candidates(batch.phrases).items()}
         meanings = profiler.meanings([A_NAME, *(each.text for own in candidates.values() for each in own)])
         senses = {phrase: Senses.of(phrase, profiles[phrase][0], own, meanings) for phrase, own in candidates.items()}
-        encodings = iter(profiler.encoders.encode([use for use in self.uses if use]) if any(self.uses) else ())
+        encodings = iter(profiler.encoders.encode([use for use in uses if use]) if any(uses) else ())
 
         self.by_row: list[list[Case]] = []
-        for (phrase, _), use in zip(batch.rows, self.uses, strict=True):
+        for (phrase, _), use in zip(batch.rows, uses, strict=True):
             if use:
                 read = [(next(encodings), True, 0)] * len(shares)
             else:

@@ -56,14 +56,14 @@ def _without_each_word(evidence: Evidence, batch: Batch) -> Iterator[tuple[str, 
     text = Text.of(evidence.scenario or "")
     place = locate(evidence.words, text, batch.lexicon)
     own = place.positions if place else (-1,)
+    if place and len(text.words) == len(own) + 1:
+        return  # without its one word there would be no scenario
     distance = {
         at: min(abs(at - other) for other in own) for at, word in enumerate(text.words) if word not in STOP_WORDS
     }
     near = sorted(
         (at for at, far in distance.items() if far and (far <= WORDS_A_SIDE or not place)), key=distance.__getitem__
     )
-    if place and len(text.words) == len(own) + 1:
-        return  # without its one word there would be no scenario
     for start, end in (text.spans[at] for at in near[:_WORDS_TRIED]):
         yield text.written[:start] + text.written[end:], text.written[start:end]
 

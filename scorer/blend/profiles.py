@@ -10,7 +10,7 @@ from indexer.snapshot import Snapshot
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.inflection import UNKNOWN, verbs_among
 from indexer.text.locating import Text
-from indexer.text.phrases import Phrase, is_slot, spell
+from indexer.text.phrases import Phrase, spell, written_positions
 from indexer.text.windows import Window
 from scorer.blend.encoding import ENCODING, MEANING, Encoders, Records, encoders, mean_encoding
 from scorer.blend.sightings import Sighting, sight_phrases, sight_words
@@ -57,7 +57,7 @@ Subject = TypeVar("Subject", bound=Hashable)
 
 
 def content_words(phrase: Phrase) -> list[str]:
-    written = [word for position, word in enumerate(phrase) if not is_slot(phrase, position)] or list(phrase)
+    written = [phrase[at] for at in written_positions(phrase)] or list(phrase)
     return [word for word in written if word not in STOP_WORDS] or written
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from indexer.snapshot import Snapshot
 from indexer.text.function_words import PRONOUNS, STOP_WORDS
 from indexer.text.inflection import NOUN, VERB, Lexicon, may_be_verb, verbs_among
-from indexer.text.phrases import Phrase, is_slot
+from indexer.text.phrases import Phrase, written_positions
 from scorer.evidence import NoEvidenceError
 
 # What stands between a verb and its object, and never inside a compound.
@@ -47,7 +47,7 @@ def roles(phrase: Phrase, lexicon: Lexicon, substitute: str, *, verb_phrase: boo
 
 def constituents(phrase: Phrase, needed: Collection[int]) -> list[int]:
     """The positions of the words to multiply: the content words, and those that are needed whatever they are."""
-    words = _written(phrase)
+    words = written_positions(phrase)
     content = [at for at in words if at in needed or phrase[at] not in STOP_WORDS]
     # "give up" and "do it" need their function words.
     chosen = content if len(content) > 1 else words
@@ -58,13 +58,9 @@ def constituents(phrase: Phrase, needed: Collection[int]) -> list[int]:
 
 def _head_noun(phrase: Phrase, verb: int | None) -> int:
     """The last word of the first run of content words, as in "last bone of contention", or else a pronoun."""
-    words = [at for at in _written(phrase) if at != verb]
+    words = [at for at in written_positions(phrase) if at != verb]
     content = [at for at in words if phrase[at] not in STOP_WORDS]
     heads = [at for at in content if at + 1 not in content and phrase[at + 1 : at + 2] != ("'s",)]
     if heads := heads or content or [at for at in words if phrase[at] in PRONOUNS]:
         return heads[0]
     raise NoEvidenceError("the phrase has no noun to substitute")
-
-
-def _written(phrase: Phrase) -> list[int]:
-    return [at for at in range(len(phrase)) if not is_slot(phrase, at)]
