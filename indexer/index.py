@@ -13,6 +13,7 @@ from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import corpora
 from indexer.corpus.agreement import check_corpus
 from indexer.corpus.reader import CorpusReader
+from indexer.corpus.selection import Where
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files
 from indexer.formats.reading import Reading
@@ -197,12 +198,16 @@ class Index:
 
     # Asking
 
-    def count(self, phrase: str, *, corpus: str | None = None, exact: bool = False) -> Count:
+    def count(
+        self, phrase: str, *, corpus: str | None = None, exact: bool = False, where: Where | None = None
+    ) -> Count:
         """The phrase's occurrences, with its inflected forms unless `exact`."""
-        return self.count_many([phrase], corpus=corpus, exact=exact)[0]
+        return self.count_many([phrase], corpus=corpus, exact=exact, where=where)[0]
 
-    def count_many(self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False) -> Sequence[Count]:
-        with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
+    def count_many(
+        self, phrases: Iterable[str], *, corpus: str | None = None, exact: bool = False, where: Where | None = None
+    ) -> Sequence[Count]:
+        with self.snapshot(corpus, with_wordnet=not exact, where=where) as snapshot:
             return concordance.count(snapshot, [phrases] if isinstance(phrases, str) else [*phrases], exact=exact)
 
     def windows(
@@ -213,12 +218,13 @@ class Index:
         limit: int = 20,
         corpus: str | None = None,
         exact: bool = False,
+        where: Where | None = None,
     ) -> Sequence[Line]:
         """A uniform sample of the phrase's windows or, with `like`, those that best fit that scenario."""
         words = parse_phrase(phrase)
         if not 1 <= limit <= MAX_LINES:
             raise InputError(f"The limit must lie between 1 and {MAX_LINES:,}.")
-        with self.snapshot(corpus, with_wordnet=not exact) as snapshot:
+        with self.snapshot(corpus, with_wordnet=not exact, where=where) as snapshot:
             if like is None:
                 return concordance.sampled_lines(snapshot, words, limit, exact=exact)
             return concordance.lines_like(snapshot, words, checked_scenario(like), limit, exact=exact)
@@ -246,10 +252,12 @@ class Index:
         with_wordnet: bool = True,
         with_vectors: bool = False,
         cooccurrence: tuple[int, int] | None = None,
+        where: Where | None = None,
     ) -> Iterator[Snapshot]:
         """Both stores as they stand now, whatever is loaded or dropped while the caller reads them.
 
         `cooccurrence` is a window and a number of context words. Those counts are built if need be.
+        `where` narrows counts and windows to some documents. Such a snapshot is not for scoring.
         """
         with self._postgres.connection() as db:
             name = corpora.choose_corpus(db, corpus)
@@ -271,7 +279,7 @@ class Index:
                         if cooccurrence and not matrix:
                             continue  # an ingest has just changed the corpus
                         chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
-                        reader = CorpusReader(db, self._search, found)
+                        reader = CorpusReader(db, self._search, found, where)
                         snapshot = Snapshot(
                             db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self.data_folder
                         )

@@ -200,7 +200,7 @@ def _as_pair(pair: Pair) -> tuple[str, str | None]:
 
 def _text(cell: object) -> str | None:
     # pandas reads an empty cell as NaN, which is the one value that differs from itself.
-    return None if cell is None or cell != cell else str(cell)
+    return cell if isinstance(cell, str) else None if cell is None or cell != cell else str(cell)
 
 
 def _parse(text: str, scenario: str | None) -> tuple[Phrase, str | None]:

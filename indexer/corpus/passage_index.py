@@ -37,6 +37,7 @@ MAPPINGS: Json = {
         "document": {"type": "long"},
         "sample": {"type": "long"},
         "place": {"type": "long", "index": False},
+        "length": {"type": "short", "index": False},
         "sentences": {
             "type": "text",
             "analyzer": "whitespace",
@@ -83,6 +84,10 @@ def in_parts(parts: Sequence[int]) -> Json:
 
 def census(parts: Json) -> Json:
     return {"size": 0, "track_total_hits": True, "query": parts, "aggs": {"checksum": {"sum": {"field": "part"}}}}
+
+
+def word_total(parts: Json) -> Json:
+    return {"size": 0, "track_total_hits": False, "query": parts, "aggs": {"words": {"sum": {"field": "length"}}}}
 
 
 def occurrence_count(pattern: Pattern, parts: Json) -> Json:

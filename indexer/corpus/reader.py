@@ -10,6 +10,7 @@ from indexer.corpus import passage_index
 from indexer.corpus.agreement import VISIBLE, checked_parts
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.pair_filter import may_occur
+from indexer.corpus.selection import Where, documents_filter
 from indexer.errors import InputError
 from indexer.overlap import overlapped
 from indexer.progress import progress_bar
@@ -42,12 +43,23 @@ class Sample:
 class CorpusReader:
     """`db` is inside a repeatable-read transaction, and holds the corpus's readers' lock."""
 
-    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
-        self._db, self._search, self.corpus = db, search, corpus
+    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus, where: Where | None = None) -> None:
+        self._db, self._search, self.corpus, self._where = db, search, corpus, where
 
     @cached_property
     def _parts(self) -> Json:
-        return checked_parts(self._db, self._search, self.corpus, VISIBLE)
+        parts = checked_parts(self._db, self._search, self.corpus, VISIBLE)
+        if not self._where:
+            return parts
+        return {"bool": {"filter": [parts, documents_filter(self._db, self.corpus, self._where)]}}
+
+    @cached_property
+    def words(self) -> int:
+        """In the documents that are read."""
+        if not self._where:
+            return self.corpus.words
+        (answer,) = self._answers([passage_index.word_total(self._parts)])
+        return round(answer["aggregations"]["words"]["value"])
 
     def word_counts(self, words: Iterable[str]) -> dict[str, int]:
         query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"

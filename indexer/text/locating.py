@@ -20,6 +20,17 @@ _REACH = 8
 _ALIKE = (frozenset({"a", "an"}), POSSESSIVES, REFLEXIVES)
 
 
+class Excerpt(str):
+    """A scenario that says which occurrence of its phrase is meant: the one in `text[start:end]`."""
+
+    span: tuple[int, int]
+
+    def __new__(cls, text: str, start: int, end: int) -> "Excerpt":
+        excerpt = super().__new__(cls, text)
+        excerpt.span = start, end
+        return excerpt
+
+
 @dataclass(frozen=True)
 class Text:
     """A text, with each of the tokeniser's words and where it lies."""
@@ -65,9 +76,11 @@ def any_forms(word: str, lexicon: Lexicon) -> frozenset[str]:
 def locate(phrase: Phrase, text: Text, lexicon: Lexicon) -> Place | None:
     """The place that departs least from the phrase as it is cited, and the first of equals."""
     cited = [phrase[at] for at in written_positions(phrase)] or list(phrase)
+    start, end = text.written.span if isinstance(text.written, Excerpt) else (0, len(text.written))
     positions_of = defaultdict(list)
     for position, word in enumerate(text.words):
-        positions_of[word].append(position)
+        if start <= text.spans[position][0] < end:
+            positions_of[word].append(position)
     found = [{at for form in any_forms(word, lexicon) for at in positions_of.get(form, ())} for word in cited]
     needed = [number for number, word in enumerate(cited) if word not in STOP_WORDS] or [*range(len(cited))]
     places = [

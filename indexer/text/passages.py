@@ -34,7 +34,8 @@ class Passage(TypedDict):
     part: int  # the ledger's unit, which decides whether a query sees this passage
     sample: int  # a hash of the words: sorting by it gives a uniform sample
     sentences: list[str]  # the indexed words
-    document: NotRequired[int]  # its number in its file
+    document: int  # its number in its file
+    length: NotRequired[int]  # how many words are its own
     place: NotRequired[int]  # rises through the file, and orders passages with the same words
     before: NotRequired[str]  # the words on either side, stored but not indexed
     after: NotRequired[str]
@@ -113,6 +114,7 @@ def cut_passages(sections: Sequence[Section], window: int) -> Iterator[Passage]:
                 sample=xxh3_64_intdigest(indexed.encode()) >> 11,  # 53 bits are exact in any JSON reader
                 document=section.document,
                 place=section.number * SECTION_CHARACTERS + first - low,
+                length=end - first,
                 span=(b - a, c - a),
                 text=text[a:e],
                 before=tokens.between(a, b),
@@ -123,6 +125,7 @@ def cut_passages(sections: Sequence[Section], window: int) -> Iterator[Passage]:
                 yield passage
             else:
                 yield passage | {"words": end - first}
-                yield Passage(part=section.part, sample=SEAM, sentences=[tokens.between(c, d).rstrip()])
+                seam = [tokens.between(c, d).rstrip()]
+                yield Passage(part=section.part, sample=SEAM, document=section.document, sentences=seam)
             first = end
         offset = limit + 1
