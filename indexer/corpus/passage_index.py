@@ -110,12 +110,12 @@ def sample_page(patterns: Sequence[Pattern], parts: Json, size: int, after: Sequ
     }
 
 
-def text_page(parts: Json, size: int, after: Sequence[int], last_part: int) -> Json:
+def text_page(parts: Json, size: int, after: Sequence[int], last_part: int, *, as_written: bool = False) -> Json:
     """Passages' words in the order of their files, which is about the order in which they lie on disk."""
     return {
         "size": size,
         "track_total_hits": False,
-        "_source": ["part", "place", "sentences", "words"],
+        "_source": as_written or ["part", "place", "sentences", "words"],
         "query": {"bool": {"filter": [{"range": {"part": {"gte": after[0], "lte": last_part}}}, parts, _NO_SEAMS]}},
         "sort": ["part", "place"],
         "search_after": after,

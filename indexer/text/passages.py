@@ -64,6 +64,11 @@ class Tally:
     pairs: Hashes
 
 
+def own_text(passage: Passage) -> str:
+    """A passage's own words as written, with the punctuation that follows them."""
+    return passage["text"][slice(*passage["span"])]
+
+
 def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
     """Cut a text of any length into (text, start, end), wherever the chunks that it came in were cut."""
     text, start = "", 0
