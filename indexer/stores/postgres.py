@@ -44,7 +44,8 @@ class Postgres:
             self._idle.append(db)
 
     def upgrade(self) -> None:
-        self._connect(migrate=True).close()
+        """Migrate, and define the views again even if no table has changed."""
+        self._connect(migrate=True, always=True).close()
 
     def close(self) -> None:
         while self._idle:
@@ -58,13 +59,13 @@ class Postgres:
             return db
         return self._connect(migrate=self._migrate_unasked)
 
-    def _connect(self, *, migrate: bool) -> Connection:
+    def _connect(self, *, migrate: bool, always: bool = False) -> Connection:
         url = self._url()
         with explained():
             db = connect(url)
             try:
                 with self._migrating:
-                    if _needs_migration(db, migrate):
+                    if _needs_migration(db, migrate) or always:
                         from indexer.stores.migrate import migrate_to
 
                         migrate_to(url)

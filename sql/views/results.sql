@@ -1,20 +1,95 @@
--- Trained models and saved scores.
+-- Trained models and saved results.
 
 CREATE OR REPLACE VIEW models AS
 SELECT name AS model, about ->> 'method' AS method, about ->> 'vectors' AS vectors,
        jsonb_array_length(about -> 'phrases') AS phrases, created_at
 FROM model;
-COMMENT ON VIEW models IS 'One row a trained model. phrases is how many it was trained and tuned on.';
 
 CREATE OR REPLACE VIEW runs AS
-SELECT name AS run, (SELECT count(*) FROM score s WHERE s.run_id = r.id) AS scores, created_at
-FROM run r;
-COMMENT ON VIEW runs IS 'One row a run of saved scores.';
+SELECT name AS run, (SELECT count(*) FROM score s WHERE s.run_id = r.id) AS scores, jobs.*, created_at
+FROM run r, LATERAL (
+    SELECT count(*) FILTER (WHERE kind = 'study') AS studies, count(*) FILTER (WHERE kind = 'scan') AS scans,
+           coalesce(sum(saved) FILTER (WHERE kind <> 'discover'), 0)::bigint AS occurrences,
+           coalesce(sum(saved) FILTER (WHERE kind = 'discover'), 0)::bigint AS discoveries
+    FROM job WHERE run_id = r.id
+) jobs;
+
+-- Every score has a run and a set-up. The joins are outer ones so that a query which asks for neither skips them.
+CREATE OR REPLACE VIEW score_history AS
+SELECT r.name AS run, s.phrase, s.scenario, u.method, s.score, s.reason,
+       u.corpus, u.kbs, u.vectors, u.parameters, s.scored_at, s.reading, s.confidence, s.evidence, s.current
+FROM score s
+LEFT JOIN run r ON r.id = s.run_id
+LEFT JOIN setup u ON u.id = s.setup_id;
 
 CREATE OR REPLACE VIEW scores AS
-SELECT r.name AS run, s.phrase, s.scenario, s.method, s.score, s.reason,
-       s.corpus, s.kbs, s.vectors, s.parameters, s.scored_at, s.reading, s.confidence, s.evidence
-FROM score s
-JOIN run r ON r.id = s.run_id;
-COMMENT ON VIEW scores IS
-    'One row a result in a run. Higher is more literal. A null score has a reason. Scoring it again replaces it.';
+SELECT run, phrase, scenario, method, score, reason, corpus, kbs, vectors, parameters, scored_at,
+       reading, confidence, evidence
+FROM score_history
+WHERE current;
+
+CREATE OR REPLACE VIEW named_job AS
+SELECT j.id, j.kind, j.corpus, j.file, j.saved, j.saved_at, r.name AS run,
+       u.method, u.corpus AS evidence_corpus, u.kbs, u.vectors, u.parameters,
+       NOT EXISTS (SELECT FROM job later WHERE later.key = j.key AND later.id > j.id) AS current
+FROM job j
+LEFT JOIN run r ON r.id = j.run_id
+LEFT JOIN setup u ON u.id = j.setup_id;
+
+CREATE OR REPLACE VIEW study_history AS
+SELECT j.run, s.phrase, j.corpus, s.conditions, j.method, s.occurrences, s.words,
+       s.occurrences * 1e6::float / nullif(s.words, 0) AS per_million, j.saved AS sampled, s.scored,
+       s.mean AS mean_score, s.deviation AS score_deviation, s.literal, s.idiomatic, s.names,
+       s.literal::float / readings AS literal_share, s.idiomatic::float / readings AS idiomatic_share,
+       s.names::float / readings AS name_share,
+       j.evidence_corpus, j.kbs, j.vectors, j.parameters, j.saved_at AS scored_at, j.id AS study, j.current
+FROM study s
+JOIN named_job j ON j.id = s.job_id,
+LATERAL (SELECT nullif(s.literal + s.idiomatic + s.names, 0) AS readings) given;
+
+CREATE OR REPLACE VIEW studies AS
+SELECT run, phrase, corpus, conditions, method, occurrences, words, per_million, sampled, scored,
+       mean_score, score_deviation, literal, idiomatic, names, literal_share, idiomatic_share, name_share,
+       evidence_corpus, kbs, vectors, parameters, scored_at, study
+FROM study_history
+WHERE current;
+
+-- Two studies of a phrase under different conditions can meet the same occurrence. It is current in the later one.
+-- OFFSET 0 works out each job's rivals once, and not for each of its occurrences.
+CREATE OR REPLACE VIEW occurrence_history AS
+SELECT j.run, j.kind AS source, o.phrase, j.corpus, j.conditions, j.file, j.method,
+       o.score, o.reading, o.confidence, o.reason, o.left_context, o.match, o.right_context,
+       o.document, o.title, o.url, o.fields, o.line, o.start_offset, o.end_offset,
+       j.evidence_corpus, j.kbs, j.vectors, j.parameters, j.saved_at AS scored_at, j.study,
+       j.current AND (j.rivals = '{}' OR NOT EXISTS (
+           SELECT FROM occurrence again WHERE again.job_id = ANY (j.rivals) AND again.key = o.key)) AS current
+FROM (
+    SELECT own.*, s.conditions, s.job_id AS study,
+           ARRAY(SELECT later.study FROM studies later
+                 WHERE (later.phrase, later.corpus, later.method) = (s.phrase, own.corpus, own.method)
+                   AND later.study > own.id) AS rivals
+    FROM named_job own
+    LEFT JOIN study s ON s.job_id = own.id
+    OFFSET 0
+) j
+JOIN occurrence o ON o.job_id = j.id;
+
+CREATE OR REPLACE VIEW scored_occurrences AS
+SELECT run, source, phrase, corpus, conditions, file, method, score, reading, confidence, reason,
+       left_context, match, right_context, document, title, url, fields, line, start_offset, end_offset,
+       evidence_corpus, kbs, vectors, parameters, scored_at, study
+FROM occurrence_history
+WHERE current;
+
+CREATE OR REPLACE VIEW discovery_history AS
+SELECT j.run, j.corpus, d.rank, d.phrase, d.kind, d.frequency, d.per_million, d.association, d.literality,
+       d.variation, d.example, j.method, j.evidence_corpus, j.kbs, j.vectors, j.parameters,
+       j.saved_at AS scored_at, j.current
+FROM (SELECT * FROM named_job WHERE kind = 'discover' OFFSET 0) j
+JOIN discovery d ON d.job_id = j.id;
+
+CREATE OR REPLACE VIEW discoveries AS
+SELECT run, corpus, rank, phrase, kind, frequency, per_million, association, literality, variation, example,
+       method, evidence_corpus, kbs, vectors, parameters, scored_at
+FROM discovery_history
+WHERE current;
