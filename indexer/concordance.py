@@ -19,7 +19,7 @@ _FEWEST_PASSAGES = 200
 class Count:
     phrase: str
     count: int
-    per_million: float
+    per_million: float | None  # None if no document is selected
     corpus: str
     forms: dict[str, int]  # by matched form, the most frequent first
 
@@ -38,10 +38,10 @@ class Line:
 
 
 def count(snapshot: Snapshot, texts: Sequence[str], *, exact: bool) -> list[Count]:
-    corpus = snapshot.corpus
+    corpus, words = snapshot.corpus.name, snapshot.reader.words
     patterns = snapshot.patterns([parse_phrase(text) for text in texts], exact=exact)
     return [
-        Count(text, sum(forms.values()), 1e6 * sum(forms.values()) / corpus.words, corpus.name, forms)
+        Count(text, sum(forms.values()), 1e6 * sum(forms.values()) / words if words else None, corpus, forms)
         for text, forms in zip(texts, snapshot.reader.counts_by_form(patterns), strict=True)
     ]
 
