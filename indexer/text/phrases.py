@@ -28,7 +28,7 @@ _CLITIC = frozenset(["'s"])
 _SPELLED_CLITIC = re.compile(r"'s(?=('s)*( |$))")
 _OWNERS = frozenset({"someone", "somebody", "one", "sb"})
 _PLACEHOLDERS = frozenset({"someone", "somebody", "something", "sb", "sth"})
-_SLOT_WORDS = _OWNERS | _PLACEHOLDERS | {ANY, "oneself"}
+SLOT_WORDS = _OWNERS | _PLACEHOLDERS | {ANY, "oneself"}
 
 
 def parse_phrase(text: str) -> Phrase:
@@ -45,10 +45,14 @@ def parse_phrase(text: str) -> Phrase:
         raise InputError(f"A phrase has at most {MAX_WORDS} words; {text!r} has {length}. Shorten it.")
     if ANY in (phrase[0], phrase[-1]):
         raise InputError(f"In {text!r}, * must stand between two words, as in 'make * decision'.")
+    check_slots(phrase)
+    return phrase
+
+
+def check_slots(phrase: Phrase) -> None:
     choices = _choices(phrase, [frozenset([word]) for word in phrase])
     if prod(map(len, choices)) > MAX_PATTERNS or not all(map(_fits, _patterns(choices))):
-        raise InputError(f"The phrase {text!r} has too many slots. Fill some with words.")
-    return phrase
+        raise InputError(f"The phrase {spell(phrase)!r} has too many slots. Fill some with words.")
 
 
 def split_phrases(texts: Sequence[str]) -> list[Phrase]:
@@ -86,7 +90,7 @@ def checked_scenario(scenario: str) -> str:
 def patterns_of(phrase: Phrase, lexicon: Lexicon | None) -> list[Pattern]:
     """One pattern for each way to fill the slots. Without a lexicon, the words are not inflected."""
     forms = [frozenset([word]) for word in phrase] if lexicon is None else inflect(phrase, lexicon)
-    return [tuple(forms)] if _SLOT_WORDS.isdisjoint(phrase) else _patterns(_choices(phrase, forms))
+    return [tuple(forms)] if SLOT_WORDS.isdisjoint(phrase) else _patterns(_choices(phrase, forms))
 
 
 def is_slot(phrase: Phrase, position: int) -> bool:
