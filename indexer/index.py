@@ -23,7 +23,7 @@ from indexer.progress import say
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
-from indexer.stores.postgres import Postgres, can_write, locked, read_only_query
+from indexer.stores.postgres import Postgres, locked, read_only_query
 from indexer.stores.search import SearchServer
 from indexer.text.phrases import checked_scenario, parse_phrase
 
@@ -287,12 +287,43 @@ class Index:
                     snapshot.keep_derived()
                 return
 
+    # Saving. Each returns False, and neither reads its rows nor saves them, if this role can only read.
+
     def save_scores(self, run: str, results: Iterable[Mapping[str, Any]]) -> bool:
-        """Add results to a run. Returns False, and saves nothing, if this role can only read."""
+        """Add results to a run."""
         with self._postgres.connection() as db:
-            if writable := can_write(db):
-                runs.save_scores(db, run, results)
-        return writable
+            return runs.save_scores(db, run, results)
+
+    def save_study(
+        self,
+        run: str,
+        setup: Mapping[str, Any],
+        rows: Iterable[Mapping[str, Any]],
+        *,
+        phrase: str,
+        corpus: str,
+        occurrences: int,
+        words: int,
+        conditions: Sequence[str] = (),
+    ) -> bool:
+        """Keep the scored occurrences of a phrase in a corpus, or in its documents that meet `conditions`."""
+        return runs.save_study(self._postgres, run, setup, rows, phrase, corpus, conditions, occurrences, words)
+
+    def save_scan(self, run: str, setup: Mapping[str, Any], rows: Iterable[Mapping[str, Any]], *, file: str) -> bool:
+        """Keep the scored occurrences of the phrases found in a file."""
+        return runs.save_scan(self._postgres, run, setup, rows, file)
+
+    def save_discoveries(
+        self, run: str, setup: Mapping[str, Any], rows: Iterable[Mapping[str, Any]], *, corpus: str
+    ) -> bool:
+        """Keep the expressions discovered in a corpus, the best first."""
+        return runs.save_discoveries(self._postgres, run, setup, rows, corpus)
+
+    def discoveries(self, corpus: str | None = None) -> Sequence[dict[str, Any]]:
+        """The corpus's latest discoveries, the best first, as the view of that name shows them."""
+        with self._postgres.connection() as db:
+            name = corpora.choose_corpus(db, None) if corpus is None else corpus
+        return self.sql("SELECT * FROM discoveries WHERE corpus = %s ORDER BY rank", [name])
 
     def save_model(self, name: str, about: Mapping[str, Any], weights: bytes) -> None:
         """Keep a trained model, in place of any of that name."""
