@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, compress, count, islice, pairwise, product
@@ -10,7 +11,7 @@ from indexer.corpus import passage_index
 from indexer.corpus.agreement import VISIBLE, checked_parts
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.pair_filter import may_occur
-from indexer.corpus.selection import Where, documents_filter
+from indexer.corpus.selection import Where, documents_filter, field_values, random_share
 from indexer.errors import InputError
 from indexer.overlap import overlapped
 from indexer.progress import progress_bar
@@ -26,6 +27,7 @@ _TEXT_PAGE = 10_000
 # Where nearly every window repeats another, a sample ends short rather than read them all.
 _MAX_EXTRA_PAGES = 4
 _MOST_HITS_A_REQUEST = 8_000
+_MOST_BYTES_A_REQUEST = 10_000_000
 _HITS_A_COUNT_COSTS = 40
 _REQUESTS_IN_FLIGHT = 3
 _MAX_SCENARIO_WORDS = 64
@@ -60,6 +62,15 @@ class CorpusReader:
             return self.corpus.words
         (answer,) = self._answers([passage_index.word_total(self._parts)])
         return round(answer["aggregations"]["words"]["value"])
+
+    def thinned(self, share: float) -> "CorpusReader":
+        """A reader of the windows in a random share of the passages, which is the same each time."""
+        reader = copy(self)
+        reader._parts = {"bool": {"filter": [self._parts, random_share(share)]}} if share < 1 else self._parts
+        return reader
+
+    def field_values(self, field: str, most: int) -> list[str | None]:
+        return field_values(self._db, self.corpus, field, self._where, most)
 
     def word_counts(self, words: Iterable[str]) -> dict[str, int]:
         query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"
@@ -217,16 +228,21 @@ class CorpusReader:
     def _hits(self, search: Json) -> list[Passage]:
         return _passages(self._search.search(self.corpus.search_index, [search])[0])
 
+    @cached_property
+    def _most_searches(self) -> int:
+        """In one request. Each repeats the filter, which is long if it picks among millions of documents."""
+        return _MOST_BYTES_A_REQUEST // len(str(self._parts))
+
     def _answers(self, searches: Iterable[Json]) -> Iterator[Json]:
         """The answers in order. The server works on the next requests while the caller reads this one."""
         send = partial(self._search.search, self.corpus.search_index)
-        return chain.from_iterable(overlapped(send, _requests(searches), _REQUESTS_IN_FLIGHT))
+        return chain.from_iterable(overlapped(send, _requests(searches, self._most_searches), _REQUESTS_IN_FLIGHT))
 
 
-def _requests(searches: Iterable[Json]) -> Iterator[list[Json]]:
+def _requests(searches: Iterable[Json], most: int) -> Iterator[list[Json]]:
     searches = iter(searches)
     for first in searches:
-        yield [first, *islice(searches, _MOST_HITS_A_REQUEST // max(first["size"], _HITS_A_COUNT_COSTS))]
+        yield [first, *islice(searches, min(most, _MOST_HITS_A_REQUEST // max(first["size"], _HITS_A_COUNT_COSTS)))]
 
 
 def _passages(answer: Json) -> list[Passage]:
