@@ -76,6 +76,10 @@ class CorpusReader:
         query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"
         return dict(self._db.execute(query, [listed(words), self.corpus.id]).fetchall())
 
+    def commonest_words(self, limit: int) -> dict[str, int]:
+        query = "SELECT word, frequency FROM word_count WHERE corpus_id = %s ORDER BY frequency DESC, word LIMIT %s"
+        return dict(self._db.execute(query, [self.corpus.id, limit]).fetchall())
+
     def rarity(self, words: Collection[str]) -> dict[str, float]:
         """Inverse document frequency, with windows for documents: -log P(a window holds the word).
 
@@ -162,8 +166,8 @@ class CorpusReader:
                 yield from cut_windows(passage, patterns, width)
             after = passage_index.page_after(page[-1], skip_copies=False)
 
-    def passages(self) -> Iterator[Passage]:
-        """The indexed words of every passage but the seams."""
+    def passages(self, *, as_written: bool = False) -> Iterator[Passage]:
+        """The indexed words of every passage but the seams or, `as_written`, all that is stored of each."""
         # The server sorts all that a search matches, for every page, so each search covers only a few parts.
         spans = self._db.execute(
             """SELECT min(id), max(id), sum(passages)::bigint
@@ -176,7 +180,8 @@ class CorpusReader:
         with progress_bar("Reading the corpus", total=sum(span[-1] for span in spans), unit=" passages") as bar:
             for first, last, _ in spans:
                 after = (first, 0)
-                while page := self._hits(passage_index.text_page(self._parts, _TEXT_PAGE, after, last)):
+                search = partial(passage_index.text_page, self._parts, _TEXT_PAGE, as_written=as_written)
+                while page := self._hits(search(after, last)):
                     yield from page
                     bar.update(len(page))
                     after = page[-1]["part"], page[-1]["place"]
