@@ -43,14 +43,24 @@ class Sample:
 
 
 class CorpusReader:
-    """`db` is inside a repeatable-read transaction, and holds the corpus's readers' lock."""
+    """`db` is inside a repeatable-read transaction, and holds the corpus's readers' lock.
 
-    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus, where: Where | None = None) -> None:
-        self._db, self._search, self.corpus, self._where = db, search, corpus, where
+    `checked` is what `check_corpus` has just given for this state of the corpus. It spares a second census.
+    """
+
+    def __init__(
+        self,
+        db: Connection,
+        search: SearchServer,
+        corpus: Corpus,
+        where: Where | None = None,
+        checked: Json | None = None,
+    ) -> None:
+        self._db, self._search, self.corpus, self._where, self._checked = db, search, corpus, where, checked
 
     @cached_property
     def _parts(self) -> Json:
-        parts = checked_parts(self._db, self._search, self.corpus, VISIBLE)
+        parts = self._checked or checked_parts(self._db, self._search, self.corpus, VISIBLE)
         if not self._where:
             return parts
         return {"bool": {"filter": [parts, documents_filter(self._db, self.corpus, self._where)]}}
