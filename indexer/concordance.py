@@ -82,4 +82,4 @@ def lines_like(snapshot: Snapshot, phrase: Phrase, scenario: str, limit: int, *,
 
 def lines(snapshot: Snapshot, ranked: Sequence[tuple[Window, float | None]]) -> list[Line]:
     documents = snapshot.reader.documents(window for window, _ in ranked)
-    return [Line(*window.as_written(), *documents[window.document], similarity) for window, similarity in ranked]
+    return [Line(*window.as_written(), *documents[window.document][:3], similarity) for window, similarity in ranked]
