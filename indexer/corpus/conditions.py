@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from indexer.errors import InputError
@@ -30,6 +31,7 @@ class Condition:
     """A field meets it by having one of the values, fitting one of the patterns or lying in one of the ranges."""
 
     field: str
+    text: str  # in one spelling, for labels and saved studies
     values: tuple[str | None, ...] = ()  # None, for a document that lacks the field
     patterns: tuple[tuple[str, ...], ...] = ()  # each is the pieces that lie between its wildcards
     ranges: tuple[tuple[tuple[str, str], ...], ...] = ()  # each is its bounds, such as (">=", "2010")
@@ -51,13 +53,8 @@ def both(where: Where | None, more: Where | None) -> list[str | Mapping[str, Any
     return [*_each(where), *_each(more)]
 
 
-def described(where: Where | None) -> str:
-    """For a heading, or the record of a study."""
-    return " and ".join(
-        text
-        for given in _each(where)
-        for text in ([given.strip()] if isinstance(given, str) else map(_typed, given.items()))
-    )
+def spelled(where: Where | None) -> tuple[str, ...]:
+    return tuple(condition.text for condition in conditions_of(where))
 
 
 def _each(where: Where | None) -> list[str | Mapping[str, Any]]:
@@ -73,12 +70,9 @@ def _listed(value: Any) -> tuple[str | None, ...]:
 
 
 def _valued(pair: tuple[str, Any]) -> Condition:
-    return Condition(str(pair[0]), _listed(pair[1]))
-
-
-def _typed(pair: tuple[str, Any]) -> str:
-    values = ('""' if each is None else each if each.isalnum() else f'"{each}"' for each in _listed(pair[1]))
-    return f"{pair[0]}={','.join(values)}"
+    field, values = str(pair[0]), _listed(pair[1])
+    typed = ('""' if each is None else each if each.isalnum() else f'"{each}"' for each in values)
+    return Condition(field, f"{field.strip().lower()}={','.join(typed)}", values)
 
 
 def _checked(text: str) -> str:
@@ -138,18 +132,20 @@ def _parsed(text: str) -> Condition:
     operator = _SPELLINGS.get(operator, operator)
     if not field or not value or (_SYMBOL.search(_masked(value)) and "://" not in value):
         raise unreadable
+    sign = f" {'not ' * negated}{operator} " if operator.isalpha() else "!" * negated + operator
+    named = partial(Condition, field, field.lower() + sign + value, negated=negated)
     if operator == "contains":
-        return Condition(field, patterns=(("", _unquoted(value), ""),), negated=negated)
+        return named(patterns=(("", _unquoted(value), ""),))
     if operator == "between":
         if len(ends := _cut(value, _JOINT)) != 2:
             raise unreadable
-        return Condition(field, ranges=(_range(*ends),), negated=negated)
+        return named(ranges=(_range(*ends),))
     if operator != "=":
-        return Condition(field, ranges=(((operator, _bound(value)),),))
-    return _any_of(field, value[1:-1] if value[0] + value[-1] in ("()", "[]") else value, negated)
+        return named(ranges=(((operator, _bound(value)),),))
+    return _any_of(named(), value[1:-1] if value[0] + value[-1] in ("()", "[]") else value)
 
 
-def _any_of(field: str, listed: str, negated: bool) -> Condition:
+def _any_of(condition: Condition, listed: str) -> Condition:
     # What is typed may also be one value as it stands: "Paris, Texas", or the season 2011-2012.
     values: list[str | None] = [listed]
     patterns, ranges = [], []
@@ -160,7 +156,7 @@ def _any_of(field: str, listed: str, negated: bool) -> Condition:
             patterns.append(tuple(item.split("*")))
         else:
             values.append(_unquoted(item) or None)
-    return Condition(field, tuple(dict.fromkeys(values)), tuple(patterns), tuple(ranges), negated)
+    return replace(condition, values=tuple(dict.fromkeys(values)), patterns=tuple(patterns), ranges=tuple(ranges))
 
 
 def _range(low: str, high: str) -> tuple[tuple[str, str], ...]:

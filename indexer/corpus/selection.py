@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.corpus.conditions import Condition, Where, conditions_of, described
+from indexer.corpus.conditions import Condition, Where, conditions_of
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.passage_index import in_parts
 from indexer.errors import InputError
@@ -76,7 +76,7 @@ def documents_filter(db: Connection, corpus: Corpus, where: Where) -> Json:
         chosen.append({"bool": {"filter": [in_parts(list(files)), marked]}})
     if not chosen:
         examples = " ".join(query.examples(field) for field in dict.fromkeys(each.field for each in conditions))
-        say(f"No document of {corpus.name!r} has {described(where)[:200]}. {examples}")
+        say(f"No document of {corpus.name!r} has {' and '.join(each.text for each in conditions):.200}. {examples}")
     return {"bool": {"should": chosen}} if chosen else {"match_none": {}}
 
 
