@@ -1,5 +1,6 @@
 """Writing rows to a file that is whole or absent."""
 
+import codecs
 import csv
 import errno
 import io
@@ -36,6 +37,11 @@ def write_table(path: str | os.PathLike[str], columns: Sequence[str], rows: Rows
         write(file, columns, rows)
 
 
+def write_to(file: IO[bytes], format: str, columns: Sequence[str], rows: Rows) -> None:
+    """Write to a stream, such as standard output, and leave it open."""
+    _WRITERS[format](file, columns, rows)
+
+
 def _json(value: Any) -> bytes:
     return orjson.dumps(value, default=str, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_NON_STR_KEYS)
 
@@ -61,10 +67,9 @@ def _write_delimited(delimiter: str, file: IO[bytes], columns: Sequence[str], ro
         value = value.replace("\r\n", "\n").replace("\r", "\n")
         return guard(value.replace("\t", " ") if delimiter == "\t" and spans_rows(value) else value)
 
-    with io.TextIOWrapper(file, "utf-8", newline="") as stream:
-        writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
-        for cells in _cell_rows(columns, rows):
-            writer.writerow(text(cell) if isinstance(cell, str) else cell for cell in cells)
+    writer = csv.writer(codecs.getwriter("utf-8")(file), delimiter=delimiter, lineterminator="\n")
+    for cells in _cell_rows(columns, rows):
+        writer.writerow(text(cell) if isinstance(cell, str) else cell for cell in cells)
 
 
 def _write_xlsx(file: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
