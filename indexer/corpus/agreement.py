@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from indexer.corpus import passage_index
 from indexer.corpus.corpora import Corpus, corpus_names, find_corpus, readers_lock
 from indexer.errors import StoreError
-from indexer.stores.postgres import Connection, locked, value
+from indexer.stores.postgres import Connection, locked
 from indexer.stores.search import Json, SearchServer, UnreadableIndexError
 
 # The statuses of the file versions that queries see, and of those whose passages must not be lost.

@@ -219,11 +219,11 @@ class CorpusReader:
             found = _passages(next(answers)) if weighted else []
             yield [window for passage in found for window in cut_windows(passage, patterns, width)]
 
-    def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None]]:
-        """The id, title and URL of each window's document, by (part, document)."""
+    def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None, Json]]:
+        """The id, title, URL and fields of each window's document, by (part, document)."""
         keys = {window.document for window in windows}
         rows = self._db.execute(
-            """SELECT w.part, w.number, d.id, d.title, d.url
+            """SELECT w.part, w.number, d.id, d.title, d.url, d.fields
                FROM unnest(%s::bigint[], %s::bigint[]) w (part, number)
                JOIN part p ON p.id = w.part JOIN document d USING (version_id, number)""",
             [[part for part, _ in keys], [number for _, number in keys]],
