@@ -1,12 +1,14 @@
 """How the two servers are, be they local or outside ones."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from indexer import local
+from indexer.clients import client_url, has_password
 from indexer.corpus.agreement import corpus_faults
 from indexer.errors import StoreError
+from indexer.local.postgres_server import PORT
 from indexer.settings import Settings, without_secrets
 from indexer.stores.postgres import Postgres, value
 from indexer.stores.search import SearchServer
@@ -19,7 +21,7 @@ class ServerState:
     server: str
     state: str  # running, stopped, not installed or failing
     version: str | None = None
-    address: str | None = None
+    address: str | None = None  # of a running Postgres, a URL for any client
     note: str | None = None
     pid: int | None = None
 
@@ -53,9 +55,14 @@ def read_status(
     ]
     running = [server.state == "running" for server in servers]
     faults = {}
-    if all(running):
+    if running[0]:
         with postgres.connection() as db:
-            faults = corpus_faults(db, search)
+            url = settings.postgres_url or f"{servers[0].address}&port={PORT}"
+            servers[0] = replace(servers[0], address=client_url(url, value(db, "SHOW search_path")))
+            if has_password(url):
+                servers[0] = replace(servers[0], note="give other clients the password in PGPASSWORD or ~/.pgpass")
+            if running[1]:
+                faults = corpus_faults(db, search)
     return Status(str(settings.home), servers, contents() if running[0] else {}, faults)
 
 

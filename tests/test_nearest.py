@@ -117,3 +117,30 @@ def test_the_index_finds_nearest_words(words, index):
         ("north", pytest.approx(0.995, abs=1e-3)),
         ("zzguitar", pytest.approx(0.707, abs=1e-3)),
     ]
+
+
+def test_phrases_are_near_by_their_senses_not_their_words(two, index, owner, write):
+    senses = [
+        ("pull one's leg", "zzriver"),
+        ("pull one's leg", "zzguitar"),
+        ("zzguitar solo", "zzriver zzriver zzriver zzguitar"),
+        ("zzguitar solo", "zzriver zzguitar"),
+        ("heavy metal", "zzguitar"),
+        *((f"word{number}", "zzriver") for number in range(60)),
+    ]
+    index.load_kb(write("kb.jsonl", [{"phrase": phrase, "text": text} for phrase, text in senses]))
+    scanned = index.sql("SELECT * FROM nearest_phrases('Pull someone’s leg!', 2)")
+    assert [(row["neighbour"], row["similarity"], row["own_meaning"]) for row in scanned] == [
+        ("heavy metal", pytest.approx(1), "zzguitar"),
+        ("zzguitar solo", pytest.approx(0.9**0.5), "zzriver"),
+    ]
+    assert indexes(owner) == []
+    assert index.nearest_phrases("pull one's leg", 2) == index.nearest_phrases("pull one's leg", 9) == scanned
+    assert len(indexes(owner)) == 1
+    described = index.nearest_phrases("a zzriver", 2)
+    assert [(row["neighbour"], row["own_meaning"]) for row in described] == [
+        ("pull one's leg", None),
+        ("zzguitar solo", None),
+    ]
+    assert index.nearest_phrases("nothing known") == []
+    assert [row["text"] for row in index.nearest_candidates("zzguitar", 2)] == ["zzguitar"] * 2

@@ -69,3 +69,30 @@ def test_sql_only_reads(index, query):
     with pytest.raises(InputError, match="query failed"):
         index.sql(query)
     assert len(index.list("kb")) == 1
+
+
+def test_every_view_column_and_function_has_a_comment(index):
+    bare = """SELECT relname || coalesce('.' || attname, '') AS name
+              FROM pg_class c, LATERAL (SELECT attnum, attname FROM pg_attribute WHERE attrelid = c.oid
+                                        UNION ALL SELECT 0::smallint, NULL) a
+              WHERE relnamespace = 'literality'::regnamespace AND relkind = 'v'
+                AND NOT EXISTS (SELECT FROM pg_description WHERE objoid = c.oid AND objsubid = attnum)
+              UNION ALL
+              SELECT proname FROM pg_proc
+              WHERE pronamespace = 'literality'::regnamespace AND obj_description(oid, 'pg_proc') IS NULL"""
+    assert index.sql(bare) == []
+
+
+def test_the_manual_has_every_public_view_and_function_and_the_diagram_true_columns(index):
+    docs = Path(__file__).parents[1] / "docs"
+    public = """SELECT name FROM (SELECT oid, relname, relnamespace FROM pg_class WHERE relkind = 'v'
+                                  UNION ALL SELECT oid, proname, pronamespace FROM pg_proc) every (oid, name, schema)
+                JOIN pg_description ON objoid = oid AND objsubid = 0
+                WHERE schema = 'literality'::regnamespace AND description NOT LIKE 'Internal.%'"""
+    page = (docs / "sql.md").read_text("utf-8")
+    assert [row["name"] for row in index.sql(public) if not re.search(rf"`{row['name']}[`(]", page)] == []
+    boxes = re.findall(r'^ *(\w+) \[label="\{\1\|(.*?)\}"', (docs / "schema.dot").read_text("utf-8"), re.MULTILINE)
+    assert len(boxes) >= 11
+    for view, label in boxes:
+        columns = [name for name in re.split(r"\\l|[|, ]", label) if name]
+        assert index.sql(f"SELECT {', '.join(columns)} FROM {view} LIMIT 0") == []

@@ -1,27 +1,37 @@
-"""Nearest words by cosine. The search and its indexes are in sql/views/nearest.sql, where analysts call them too."""
+"""Nearest words, phrases and candidates. The search is in sql/views/nearest.sql, where analysts call it too."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import product
+from typing import Any, Literal
 
 from psycopg.errors import Diagnostic, InvalidParameterValue
+from psycopg.rows import dict_row
 
 from indexer.errors import InputError
 from indexer.formats.records import storable
 from indexer.lexical.vectors import VectorSet, folded, loading
 from indexer.progress import say
 from indexer.stores.postgres import Connection
+from indexer.text.phrases import checked_scenario
 
 MAX_NEIGHBOURS = 1_000_000
 
 
 def nearest_words(db: Connection, vector_set: VectorSet, word: str, k: int) -> list[tuple[str, float]]:
     """The k other words nearest to this one, each with its cosine. None if it has no vector."""
+    return [(row["neighbour"], row["similarity"]) for row in nearest(db, "words", vector_set, folded(word), k)]
+
+
+def nearest(
+    db: Connection, kind: Literal["words", "phrases", "candidates"], vector_set: VectorSet, text: str, k: int
+) -> list[dict[str, Any]]:
+    """The rows of the SQL function for that kind, whose index is built if need be."""
     if not 1 <= k <= MAX_NEIGHBOURS:
         raise InputError(f"The number of neighbours must lie between 1 and {MAX_NEIGHBOURS:,}.")
-    query = "SELECT neighbour, similarity FROM nearest_words(%s, %s, %s)"
-    with _building(db):
-        return db.execute(query, [folded(storable(word)), k, vector_set.name]).fetchall()
+    arguments = [storable(checked_scenario(text)), k, vector_set.name]
+    with _building(db), db.cursor(row_factory=dict_row) as cursor:
+        return cursor.execute(f"SELECT * FROM nearest_{kind}(%s, %s, %s)", arguments).fetchall()
 
 
 def build_indexes(db: Connection) -> None:

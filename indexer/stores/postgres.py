@@ -26,7 +26,7 @@ class Postgres:
     """A small pool: each use has a connection to itself, so threads can share one of these."""
 
     def __init__(self, url: Callable[[], str], *, migrate_unasked: bool) -> None:
-        self._url = url
+        self.url = url
         self._migrate_unasked = migrate_unasked
         self._idle: list[Connection] = []
         self._migrating = threading.Lock()
@@ -60,7 +60,7 @@ class Postgres:
         return self._connect(migrate=self._migrate_unasked)
 
     def _connect(self, *, migrate: bool, always: bool = False) -> Connection:
-        url = self._url()
+        url = self.url()
         with explained():
             db = connect(url)
             try:

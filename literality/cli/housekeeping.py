@@ -19,7 +19,7 @@ _KINDS: "dict[Kind, tuple[str, str]]" = {
     "kb": ("KB", "knowledge bases"),
     "vectors": ("vector set", "sets of word vectors"),
     "model": ("model", "trained models"),
-    "run": ("run", "runs of saved scores"),
+    "run": ("run", "runs of saved results"),
 }
 
 _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
@@ -76,7 +76,7 @@ def restore(file: str, replace: bool, yes: bool, as_json: bool) -> None:
     """Fill an empty home from a file that `backup` wrote."""
     index = open_index()
     if replace and not yes:
-        _confirm(f"Replace all that the home {index.settings.home} holds, saved scores included?")
+        _confirm(f"Replace all that the home {index.settings.home} holds, saved results included?")
     print_rows([asdict(index.restore(file, replace=replace))], as_json)
 
 

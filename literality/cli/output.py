@@ -3,9 +3,10 @@
 import json
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from itertools import chain, islice
 from numbers import Number
 from typing import Any
 
@@ -17,6 +18,7 @@ Row = Mapping[str, Any]
 
 _NARROWEST = 24
 _SIDE = 45
+_ROWS_MEASURED = 1000
 
 
 def print_json(rows: Iterable[Row]) -> None:
@@ -35,21 +37,41 @@ def print_rows(rows: Sequence[Row], as_json: bool, *, empty: str = "None.") -> N
 
 def print_table(rows: Sequence[Row], *, indent: str = "", fit: bool = False) -> None:
     """Numbers are aligned right. With `fit`, the last column is cut to the terminal's width."""
-    names = list(rows[0])
-    grid = [
-        [name.replace("_", " ") for name in names],
-        *([shown(row[name]) for name in names] for row in rows),
-    ]
+    _print_aligned([name.replace("_", " ") for name in rows[0]], rows, (), shown, indent, fit)
+
+
+def print_answer(rows: Iterator[Row]) -> None:
+    """A query's rows as they come, under their columns' own names. The first ones decide the widths."""
+    if first := list(islice(rows, _ROWS_MEASURED)):
+        _print_aligned(list(map(shown, first[0])), first, rows, _shown_plainly, "", False)
+    else:
+        click.echo("No rows.", err=True)
+
+
+def _print_aligned(
+    header: Sequence[str], first: Sequence[Row], rest: Iterable[Row], show: Callable[[Any], str], indent: str, fit: bool
+) -> None:
+    names = list(first[0])
+    grid = [header, *([show(row[name]) for name in names] for row in first)]
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    numeric = [any(isinstance(row[name], Number) for row in rows) for name in names]
+    numeric = [any(isinstance(row[name], Number) for row in first) for name in names]
     room = max(
         shutil.get_terminal_size((120, 0)).columns,
         len(indent) + sum(widths[:-1]) + 2 * len(widths) + _NARROWEST,
     )
-    for number, cells in enumerate(grid):
+    for number, cells in enumerate(chain(grid, ([show(row[name]) for name in names] for row in rest))):
         padded = (c.rjust(w) if right else c.ljust(w) for c, w, right in zip(cells, widths, numeric, strict=True))
         line = (indent + "  ".join(padded)).rstrip()
         click.secho(line[: room - 1] + "…" if fit and len(line) > room else line, bold=number == 0 or None)
+
+
+def _shown_plainly(value: Any) -> str:
+    """Nothing is known of a query's numbers: one may be a year, and another tiny."""
+    if isinstance(value, float):
+        return f"{value:.4f}" if not value or 1e-3 <= abs(value) < 1e15 else f"{value:.3e}"
+    if isinstance(value, dict | list):
+        return shown(json.dumps(value, ensure_ascii=False, default=str))
+    return str(value) if type(value) is int else shown(value)
 
 
 def print_lines(lines: Sequence[Row], *, indent: str = "") -> None:
@@ -86,7 +108,8 @@ def shown(value: Any, missing: str = "-") -> str:
         return ", ".join(
             f"{shown(name)} {f'{each:g}' if isinstance(each, float) else shown(each)}" for name, each in value.items()
         )
-    return "".join(character if character.isprintable() else " " for character in str(value))
+    text = str(value)
+    return text if text.isprintable() else "".join(each if each.isprintable() else " " for each in text)
 
 
 def print_summary(load: Callable[[], Any], as_json: bool) -> None:

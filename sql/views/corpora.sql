@@ -12,7 +12,7 @@ SELECT c.name AS corpus, v.path AS file, d.id, d.title, d.url, d.fields
 FROM document d
 JOIN file_version v ON v.id = d.version_id AND v.status = 'committed'
 JOIN corpus c ON c.id = v.corpus_id;
-COMMENT ON VIEW documents IS 'One row a document. fields holds the other plain fields of its record.';
+COMMENT ON VIEW documents IS 'One row a document.';
 
 CREATE OR REPLACE VIEW skipped_records AS
 SELECT c.name AS corpus, v.path AS file, s.position, s.reason

@@ -1,4 +1,4 @@
--- Nearest words and candidates, by cosine. Each set of vectors has HNSW indexes of its own, built on first use.
+-- Nearest words, candidates and phrases, by cosine. Each set of vectors has its own HNSW indexes, built on first use.
 
 CREATE OR REPLACE FUNCTION chosen_vectors(vectors text) RETURNS vector_set
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
@@ -11,7 +11,7 @@ BEGIN
     FETCH FIRST ROW WITH TIES;
     RETURN chosen;
 EXCEPTION WHEN no_data_found OR too_many_rows THEN
-    RAISE 'Name a set of vectors as the third argument. There are: %.',
+    RAISE 'Name a set of vectors as the last argument. There are: %.',
         (SELECT coalesce(string_agg(name, ', ' ORDER BY name), 'none yet') FROM vector_set);
 END $$;
 COMMENT ON FUNCTION chosen_vectors IS 'Internal. The set of this name, or for null the one that commands default to.';
@@ -105,19 +105,99 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION nearest_words IS 'The k other words nearest to a word, by cosine. None if it has no vector.';
 
+CREATE OR REPLACE FUNCTION text_vector(text text, vectors text DEFAULT NULL) RETURNS vector
+LANGUAGE sql STABLE
+RETURN mean_vector(regexp_replace(lower(normalize(text, NFKC)), '[^[:alnum:]]+', ' ', 'g'),
+                   (chosen_vectors(vectors)).id);
+COMMENT ON FUNCTION text_vector IS 'The mean vector of a text''s words, or null if none of them has one.';
+
+CREATE OR REPLACE FUNCTION described_candidate(wanted bigint)
+RETURNS TABLE (kb text, phrase text, title text, text text)
+LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT kb.name, c.phrase, c.title, c.text
+    FROM (SELECT kb_id, s.phrase, s.title, s.text FROM sense s WHERE id = wanted
+          UNION ALL
+          SELECT kb_id, (SELECT min(f.phrase) FROM fact f WHERE f.resource = wanted AND f.property <> 'name'),
+                 r.title, r.text
+          FROM resource r WHERE id = wanted) c
+    JOIN kb ON kb.id = c.kb_id;
+END;
+COMMENT ON FUNCTION described_candidate IS 'Internal. A candidate''s KB, the phrase that is its own name, and its text.';
+
 CREATE OR REPLACE FUNCTION nearest_candidates(text text, k integer DEFAULT 10, vectors text DEFAULT NULL)
 RETURNS TABLE (kb text, candidate bigint, title text, text text, similarity double precision)
 LANGUAGE sql
 BEGIN ATOMIC
-    SELECT kb.name, c.id, c.title, c.text, near.similarity
+    SELECT c.kb, near.key::bigint, c.title, c.text, near.similarity
     FROM chosen_vectors(vectors) chosen,
-         regexp_replace(lower(normalize(nearest_candidates.text, NFKC)), '[^[:alnum:]]+', ' ', 'g') said,
-         nearest_in('candidate', chosen, mean_vector(said, chosen.id), k) near,
-         LATERAL (SELECT kb_id, id, title, s.text FROM sense s WHERE id = near.key::bigint
-                  UNION ALL
-                  SELECT kb_id, id, title, r.text FROM resource r WHERE id = near.key::bigint OFFSET 0) c
-    JOIN kb ON kb.id = c.kb_id
-    ORDER BY near.similarity DESC, c.id;
+         nearest_in('candidate', chosen, text_vector(nearest_candidates.text, chosen.name), k) near,
+         described_candidate(near.key::bigint) c
+    ORDER BY near.similarity DESC, near.key::bigint;
 END;
 COMMENT ON FUNCTION nearest_candidates IS
     'The k candidates, of all KBs, whose vectors are nearest to the mean vector of a text''s words, by cosine.';
+
+-- An idiom's words say little of what it means, so phrases are compared by their senses, and each sense by itself.
+CREATE OR REPLACE FUNCTION nearest_phrases(phrase text, k integer DEFAULT 10, vectors text DEFAULT NULL)
+RETURNS TABLE (neighbour text, similarity double precision, kb text, meaning text, own_meaning text)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    chosen vector_set := chosen_vectors(vectors);
+    spelled text := trim(regexp_replace(lower(translate(normalize(phrase, NFKC), '’', '''')),
+                                        '[^[:alnum:]''*]+', ' ', 'g'));
+    listed text := regexp_replace(spelled, '\m(someone|somebody|sb)''s\M', 'one''s', 'g');
+    own bigint[];
+    meanings text[];
+    origins vector[];
+    keys bigint[];
+    similarities double precision[];
+    senses bigint[];
+    depth bigint := 20 * k::bigint;  -- most candidates are senses of single words, or further senses of one phrase
+    sure double precision;
+    seen text[] := ARRAY[listed];
+    near record;
+BEGIN
+    SELECT array_agg(c.id), array_agg(c.text), array_agg(origin) INTO own, meanings, origins
+    FROM listed_candidate c, mean_vector(c.words, chosen.id) origin
+    WHERE c.phrase = listed AND vector_norm(origin) > 0;
+    origins := coalesce(origins, ARRAY[text_vector(phrase, chosen.name)]);
+    IF k < 1 OR NOT coalesce(vector_norm(origins[1]) > 0, false) THEN
+        RETURN;
+    END IF;
+    LOOP
+        IF ensure_hnsw('candidate', chosen) THEN
+            SELECT array_agg(n.key::bigint), array_agg(n.similarity), array_agg(o.sense) INTO keys, similarities, senses
+            FROM unnest(origins) WITH ORDINALITY o (origin, sense),
+                 nearest_in('candidate', chosen, o.origin, least(depth, 1e9)::integer) n;
+            -- Below the end of a list that was cut short, a nearer phrase may be missing.
+            SELECT max(last) INTO sure
+            FROM (SELECT min(cosine) AS last FROM unnest(similarities, senses) n (cosine, sense)
+                  GROUP BY sense HAVING count(*) = depth) cut;
+        ELSE  -- One exact scan serves every sense.
+            SELECT array_agg(c.candidate), array_agg(1 - (c.vector <=> o.origin)), array_agg(o.sense)
+            INTO keys, similarities, senses
+            FROM (SELECT * FROM candidate_vectors v WHERE v.vectors = chosen.name OFFSET 0) c,
+                 LATERAL (SELECT * FROM unnest(origins) WITH ORDINALITY every (origin, sense)
+                          ORDER BY c.vector <=> origin LIMIT 1) o
+            WHERE vector_norm(c.vector) > 0;
+            sure := NULL;
+        END IF;
+        FOR near IN SELECT * FROM unnest(keys, similarities, senses) n (key, cosine, sense)
+                    WHERE n.key <> ALL (coalesce(own, '{}')) AND n.cosine >= coalesce(sure, n.cosine)
+                    ORDER BY n.cosine DESC, n.key LOOP
+            SELECT c.phrase, near.cosine, c.kb, c.text, meanings[near.sense]
+            INTO neighbour, similarity, kb, meaning, own_meaning FROM described_candidate(near.key) c;
+            CONTINUE WHEN neighbour IS NULL OR neighbour NOT LIKE '% %' OR neighbour = ANY (seen);
+            RETURN NEXT;
+            seen := seen || neighbour;
+            IF cardinality(seen) > k THEN
+                RETURN;
+            END IF;
+        END LOOP;
+        EXIT WHEN sure IS NULL;
+        depth := 5 * depth;
+    END LOOP;
+END $$;
+COMMENT ON FUNCTION nearest_phrases IS
+    'The k other phrases of the KBs with a sense nearest to one of this phrase''s. A text that no KB lists is a sense.';
