@@ -63,7 +63,7 @@ def draw(reader: CorpusReader, patterns: Patterns, width: int, size: int | None,
         chosen = pool if share == 1 else reader.every_window(patterns, width, _PAGE)
     else:
         chosen = [pool[number] for _, number in heapq.nsmallest(size, zip(_lots(pool), range(len(pool)), strict=True))]
-    return Draw(count, reader.words, _burstiness(pool, share), spool.keep(_in_sentences(reader, chosen)))
+    return Draw(count, reader.words, _burstiness(pool, share), spool.keep(in_sentences(reader, chosen)))
 
 
 def _lots(windows: Iterable[Window]) -> Iterator[int]:
@@ -84,7 +84,7 @@ def _burstiness(pool: list[Window], share: float) -> float:
     return (in_passage + (in_stretch - in_passage) / share) / len(pool) if pool else 1
 
 
-def _in_sentences(reader: CorpusReader, windows: Iterable[Window]) -> Iterator[Occurrence]:
+def in_sentences(reader: CorpusReader, windows: Iterable[Window]) -> Iterator[Occurrence]:
     windows = iter(windows)
     while page := list(islice(windows, _PAGE)):
         documents = reader.documents(page)
