@@ -3,9 +3,11 @@ import statistics
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import psycopg
 import pytest
 from made_up_results import cells, found, result, setup, study, use
 
+from indexer.stores.migrate import migrate_to
 from literality import Index
 
 
@@ -153,3 +155,21 @@ def test_a_reader_saves_nothing(index):
 def test_a_phrase_too_long_for_an_index_is_still_saved(index):
     index.save_scores("run", [result(random.Random(0).randbytes(5000).hex(), None, None)])
     assert cells(index.sql("SELECT length(phrase) FROM scores")) == [(500,)]
+
+
+def test_scores_from_before_set_ups_are_migrated(home, new_database):
+    migrate_to(url := new_database(), "0005")
+    with psycopg.connect(url, autocommit=True) as db:
+        db.execute(
+            """SET search_path = literality;
+               INSERT INTO run (name) VALUES ('old'), ('new');
+               INSERT INTO score (run_id, key, phrase, scenario, method, score, corpus, kbs, parameters, scored_at)
+               SELECT id, gen_random_uuid(), 'red tape', 'é', 'blend', id / 10.0, 'wiki', '{wordnet}',
+                      '{"window": 20, "alpha": 0.5}', now() - (3 - id) * interval '1 day' FROM run"""
+        )
+    migrate_to(url)
+    with Index(postgres_url=url, home=home) as index:
+        assert cells(index.sql("SELECT scored, mean_score FROM phrases")) == [(1, 0.2)]
+        index.save_scores("old", [result("red tape", "é", 0.3, window=20, alpha=0.5)])
+        saved = index.sql("SELECT run, score, current FROM score_history ORDER BY 2")
+        assert cells(saved) == [("new", 0.2, False), ("old", 0.3, True)]
