@@ -54,8 +54,15 @@ def save_scores(db: Connection, run: str, results: Iterable[Row]) -> bool:
     with db.transaction():
         run_id = _run_id(db, run)
         _take_turns(db, "scores")
-        # Unprepared, because a plan that was made while the table was small would go on reading all of it.
-        db.execute("UPDATE score SET current = false WHERE key = ANY(%b) AND current", [[*rows]], prepare=False)
+        # A look-up for each key, planned afresh. A join, or a plan kept from when the table was small, would read
+        # every score for every batch until the table is next analysed.
+        db.execute(
+            """UPDATE score SET current = false WHERE ctid = ANY (ARRAY(
+                   SELECT ctid FROM unnest(%b::uuid[]) wanted,
+                                    LATERAL (SELECT ctid FROM score WHERE key = wanted AND current OFFSET 0) found))""",
+            [[*rows]],
+            prepare=False,
+        )
         db.execute(
             f"""INSERT INTO score (run_id, current, scored_at, {columns})
                 SELECT %s, true, statement_timestamp(), {columns}
