@@ -1,4 +1,4 @@
-"""count, windows and sql."""
+"""count and windows."""
 
 from dataclasses import asdict
 
@@ -52,12 +52,4 @@ def windows(
         click.echo(f"The phrase does not occur in {'those documents' if where else 'the corpus'}.", err=True)
 
 
-@click.command()
-@click.argument("query")
-@json_option
-def sql(query: str, as_json: bool) -> None:
-    """Run a query that only reads, such as "SELECT * FROM scores"."""
-    print_rows(open_index().sql(query), as_json, empty="No rows.")
-
-
-COMMANDS = [count, windows, sql]
+COMMANDS = [count, windows]

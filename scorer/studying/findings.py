@@ -26,6 +26,7 @@ class Verdict:
     score: float | None
     reading: str | None
     confidence: float | None
+    chances: dict[str, float] | None
     reason: str | None
 
 

@@ -22,7 +22,11 @@ class Estimate:
         return f"{self.value:.0%}" + self.bounds(0, scale=100)
 
     def as_number(self) -> str:
-        return f"{self.value:,.{self.decimals}f}" + self.bounds(self.decimals)
+        return self.figure + self.bounds(self.decimals)
+
+    @property
+    def figure(self) -> str:
+        return f"{self.value:,.{self.decimals}f}"
 
     @property
     def decimals(self) -> int:

@@ -17,14 +17,14 @@ def listed_phrases(given: AnyPath | Iterable[AnyPath], column: str | None) -> di
     """Each different phrase, as it was first written."""
     phrases: dict[Phrase, str] = {}
     for each in [given] if isinstance(given, str | os.PathLike) else given:
-        for phrase, text in _in_file(each, column) if _names_a_file(each) else [(parse_phrase(str(each)), str(each))]:
+        for phrase, text in _in_file(each, column) if names_a_file(each) else [(parse_phrase(str(each)), str(each))]:
             phrases.setdefault(phrase, text)
     if not phrases:
         raise InputError("There is no phrase to study. Give some in quotes, or a file with one a line.")
     return phrases
 
 
-def _names_a_file(given: object) -> bool:
+def names_a_file(given: object) -> bool:
     """Even one that is missing, since `phrases.csv` would otherwise be searched for as two words."""
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)

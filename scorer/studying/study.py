@@ -159,7 +159,9 @@ class _Judge:
                 self._phrase, self._known = phrase, {}
             new = {key: occurrence.sentence for key, occurrence in rows if key not in self._known}
             for key, result in zip(new, self.scorer.score_many((phrase, each) for each in new.values()), strict=True):
-                self._known[key] = Verdict(result.score, result.reading, result.confidence, result.reason)
+                self._known[key] = Verdict(
+                    result.score, result.reading, result.confidence, result.chances, result.reason
+                )
                 if self._example is None or self._example.score is None:
                     self._example = result
                 tick(1)

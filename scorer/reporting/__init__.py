@@ -1,0 +1,1 @@
+"""One phrase's page: its literality, senses and perturbations."""
