@@ -17,7 +17,7 @@ from indexer.corpus.selection import Where
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files
 from indexer.formats.reading import Reading
-from indexer.lexical import kb, nearest, vectors, wordnet
+from indexer.lexical import headwords, kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.progress import say
 from indexer.settings import read_settings
@@ -25,7 +25,7 @@ from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
 from indexer.stores.postgres import Postgres, locked, read_only_query
 from indexer.stores.search import SearchServer
-from indexer.text.phrases import checked_scenario, parse_phrase
+from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 
 if TYPE_CHECKING:
     from indexer.backup import BackupSummary
@@ -228,6 +228,16 @@ class Index:
             if like is None:
                 return concordance.sampled_lines(snapshot, words, limit, exact=exact)
             return concordance.lines_like(snapshot, words, checked_scenario(like), limit, exact=exact)
+
+    def dictionary_phrases(self, kbs: Sequence[str]) -> Sequence[Phrase]:
+        """The phrases that these KBs have senses for."""
+        with self._postgres.connection() as db:
+            return headwords.dictionary_phrases(db, kbs)
+
+    def titles_among(self, kbs: Sequence[str], spellings: Iterable[str]) -> Sequence[Phrase]:
+        """Those of these phrases that name a resource of a linked KB, such as DBpedia."""
+        with self._postgres.connection() as db:
+            return headwords.titles_among(db, kbs, spellings)
 
     def nearest_words(self, word: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[tuple[str, float]]:
         """The k words nearest to this one, each with its cosine."""

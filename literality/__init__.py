@@ -16,11 +16,14 @@ if TYPE_CHECKING:
     from scorer.evaluation.sweep import sweep
     from scorer.evidence import Evidence, NoEvidenceError
     from scorer.result import Result
+    from scorer.scanning.finds import Find
+    from scorer.scanning.scan import scan, scan_text
     from scorer.scoring import Scorer
     from scorer.training.train import train
 
 __all__ = [
     "Evidence",
+    "Find",
     "Index",
     "InputError",
     "LiteralityError",
@@ -30,6 +33,8 @@ __all__ = [
     "Scorer",
     "StoreError",
     "evaluate",
+    "scan",
+    "scan_text",
     "sweep",
     "train",
 ]
@@ -37,11 +42,14 @@ __all__ = [
 # Imported on first use, so that `literality --help` waits for none of them.
 _HOMES = {
     "Evidence": "scorer.evidence",
+    "Find": "scorer.scanning.finds",
     "Index": "indexer.index",
     "NoEvidenceError": "scorer.evidence",
     "Result": "scorer.result",
     "Scorer": "scorer.scoring",
     "evaluate": "scorer.evaluation.report",
+    "scan": "scorer.scanning.scan",
+    "scan_text": "scorer.scanning.scan",
     "sweep": "scorer.evaluation.sweep",
     "train": "scorer.training.train",
 }

@@ -2,11 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from indexer.formats.phrase_file import PhraseFile, write_table
+from indexer.errors import InputError
+from indexer.formats.files import AnyPath
+from indexer.formats.phrase_file import PhraseFile, read_phrase_file, write_table
+from indexer.formats.records import Skipped
 from indexer.progress import say
+from indexer.skips import SkipCounter
+from indexer.text.phrases import Phrase, parse_scorable
 from scorer.result import Result
+
+Phrases = AnyPath | Iterable[str]
 
 _ADDED = (
     "score",
@@ -39,6 +47,26 @@ def write_results(
     scored = sum(result.score is not None for result in written)
     say(f"Wrote {len(written):,} rows to {path}; {scored:,} have a value in the column {added['score']!r}.")
     return written
+
+
+def phrase_list(given: Phrases) -> dict[Phrase, str]:
+    """Each different phrase of a list or a file, with its first spelling. A file's unusable rows are passed over."""
+    if not isinstance(given, os.PathLike) and not (isinstance(given, str) and _names_a_file(given)):
+        return {parse_scorable(text): text for text in reversed([given] if isinstance(given, str) else [*given])}
+    phrases: dict[Phrase, str] = {}
+    skips = SkipCounter(Path(given))
+    for row in {row.phrase: row for row in read_phrase_file(given).rows if row.phrase}.values():
+        try:
+            phrases.setdefault(parse_scorable(row.phrase), row.phrase)
+        except InputError as error:
+            skips.note(Skipped(row.line, str(error).removesuffix(".")))
+    if not phrases:
+        raise InputError(f"{given} has no phrase of two or more words. Put one on each line.")
+    return phrases
+
+
+def _names_a_file(text: str) -> bool:
+    return len(text.split()) == 1 or os.path.exists(text)  # noqa: PTH110
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

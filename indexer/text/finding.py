@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,7 +10,7 @@ from indexer.errors import InputError
 from indexer.text.function_words import AUXILIARIES, CONNECTIVES, DETERMINERS, PRONOUNS, REFLEXIVES, STOP_WORDS
 from indexer.text.inflection import UNKNOWN, Lexicon
 from indexer.text.locating import Text, any_forms
-from indexer.text.phrases import ANY, SLOT_WORDS, Phrase, check_slots, written_positions
+from indexer.text.phrases import ANY, MAX_WORDS, SLOT_WORDS, Phrase, check_slots, written_positions
 from indexer.text.variants import Variant, content_of, variants_of
 
 _JOINING = re.compile(r"""[\s\-‐‑"'‘’“”_*.]*""")
@@ -53,10 +52,11 @@ class Finder:
         new = {phrase for phrase, _ in possible} - self._variants.keys()
         lexicon = look_up(new)
         for phrase in new:
-            self._variants[phrase] = []
-            with suppress(InputError):  # a KB may hold anything
+            try:
                 check_slots(phrase)
                 self._variants[phrase] = variants_of(phrase, lexicon, loose=self._loose)
+            except InputError:  # a KB may hold anything
+                self._variants[phrase] = []
         found = [match for phrase, sentence in possible for match in self._within(sentence, phrase, text)]
         return sorted(found, key=lambda match: (match.first, -match.last, match.phrase))
 
@@ -98,7 +98,7 @@ def is_distinctive(phrase: Phrase) -> bool:
     """A KB also lists "the city", "talk about" and "as you know", which are grammar, and on every page."""
     content = [word for word in content_of(phrase) if not word.isdigit()]
     own = [word for word in phrase if word not in DETERMINERS and word not in SLOT_WORDS]
-    if not content or len(own) < 2 or ANY in (phrase[0], phrase[-1]):
+    if not content or len(own) < 2 or len(phrase) > MAX_WORDS or ANY in (phrase[0], phrase[-1]):
         return False
     if len(content) > 1 or len(phrase) > 3:
         return True

@@ -49,6 +49,13 @@ def parse_phrase(text: str) -> Phrase:
     return phrase
 
 
+def parse_scorable(text: str) -> Phrase:
+    phrase = parse_phrase(text)
+    if sum(word != "'s" for word in phrase) < 2:
+        raise InputError(f"{text!r} is one word. A phrase to score needs two or more.")
+    return phrase
+
+
 def check_slots(phrase: Phrase) -> None:
     choices = _choices(phrase, [frozenset([word]) for word in phrase])
     if prod(map(len, choices)) > MAX_PATTERNS or not all(map(_fits, _patterns(choices))):

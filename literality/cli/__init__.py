@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from literality import LiteralityError
-from literality.cli import asking, evaluating, housekeeping, ingesting, loading, scoring
+from literality.cli import asking, evaluating, housekeeping, ingesting, loading, scanning, scoring
 
-_MODULES = (scoring, asking, ingesting, loading, evaluating, housekeeping)
+_MODULES = (scoring, scanning, asking, ingesting, loading, evaluating, housekeeping)
 
 
 class _Commands(click.Group):

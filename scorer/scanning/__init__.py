@@ -1,0 +1,1 @@
+"""Finding the phrases of a text, and scoring each where it stands."""
