@@ -281,15 +281,15 @@ class Index:
                     build.ensure_matrix(db, self._search, name, cooccurrence[0])
                 with locked(db, corpora.readers_lock(name), shared=True):
                     # Even for an answer that Postgres alone could give.
-                    check_corpus(db, self._search, corpora.existing_corpus(db, name))
+                    checked = check_corpus(db, self._search, before := corpora.existing_corpus(db, name))
                     with db.transaction():
                         db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
                         found = corpora.existing_corpus(db, name)
                         matrix = open_matrix(db, found, *cooccurrence) if cooccurrence else None
-                        if cooccurrence and not matrix:
+                        if found != before or (cooccurrence and not matrix):
                             continue  # an ingest has just changed the corpus
                         chosen_vectors = vectors.choose_vectors(db, vector_set) if with_vectors else None
-                        reader = CorpusReader(db, self._search, found, where)
+                        reader = CorpusReader(db, self._search, found, where, checked)
                         snapshot = Snapshot(
                             db, reader, chosen_kbs, chosen_vectors, self._vector_cache, matrix, self.data_folder
                         )

@@ -26,6 +26,7 @@ Pattern = tuple[frozenset[str] | None, ...]
 ANY = "*"
 _CLITIC = frozenset(["'s"])
 _SPELLED_CLITIC = re.compile(r"'s(?=('s)*( |$))")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _OWNERS = frozenset({"someone", "somebody", "one", "sb"})
 _PLACEHOLDERS = frozenset({"someone", "somebody", "something", "sb", "sth"})
 SLOT_WORDS = _OWNERS | _PLACEHOLDERS | {ANY, "oneself"}
@@ -33,12 +34,21 @@ SLOT_WORDS = _OWNERS | _PLACEHOLDERS | {ANY, "oneself"}
 
 def parse_phrase(text: str) -> Phrase:
     """The phrase's words, or an InputError that says why it cannot be searched for."""
+    return parse_phrases([text])[0]
+
+
+def parse_phrases(texts: Sequence[str]) -> list[Phrase]:
+    """Far faster than one at a time."""
+    return list(map(checked_phrase, texts, split_phrases(texts)))
+
+
+def checked_phrase(text: str, phrase: Phrase) -> Phrase:
+    """`phrase` is what `split_phrases` made of `text`."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"A phrase has at most {MAX_CHARACTERS} characters; this one has {len(text):,}.")
-    if any("\udc80" <= character <= "\udcff" for character in text):
+    if _UNDECODED.search(text):
         raise InputError(f"The phrase {text!a} has bytes that are not text in this locale. Use a UTF-8 locale.")
-    (phrase,) = split_phrases([text])
-    length = sum(word != "'s" for word in phrase)
+    length = len(phrase) - phrase.count("'s")
     if not set(phrase) - {ANY}:
         raise InputError(f"The phrase {text!r} has no words. A word needs a letter or a digit.")
     if length > MAX_WORDS:
@@ -57,13 +67,15 @@ def parse_scorable(text: str) -> Phrase:
 
 
 def check_slots(phrase: Phrase) -> None:
+    if len(phrase) <= MAX_SPAN and SLOT_WORDS.isdisjoint(phrase):
+        return
     choices = _choices(phrase, [frozenset([word]) for word in phrase])
     if prod(map(len, choices)) > MAX_PATTERNS or not all(map(_fits, _patterns(choices))):
         raise InputError(f"The phrase {spell(phrase)!r} has too many slots. Fill some with words.")
 
 
 def split_phrases(texts: Sequence[str]) -> list[Phrase]:
-    pieces = [text.split(ANY) for text in texts]
+    pieces = [text[:MAX_CHARACTERS].split(ANY) for text in texts]  # a longer one is no phrase
     words = iter(words_of_each(list(chain.from_iterable(pieces))))
     return [tuple(word for _ in parts for word in (ANY, *next(words)))[1:] for parts in pieces]
 
