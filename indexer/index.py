@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import concordance, local, models, runs
+from indexer import clients, concordance, local, models, queries, runs
 from indexer.concordance import Count, Line
 from indexer.cooccurrence import build
 from indexer.cooccurrence.matrix import open_matrix
@@ -23,7 +23,7 @@ from indexer.progress import say
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
-from indexer.stores.postgres import Postgres, locked, read_only_query
+from indexer.stores.postgres import Connection, Postgres, locked
 from indexer.stores.search import SearchServer
 from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 
@@ -241,16 +241,59 @@ class Index:
 
     def nearest_words(self, word: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[tuple[str, float]]:
         """The k words nearest to this one, each with its cosine."""
-        with self._postgres.connection() as db:
-            vectors.ensure_vectors(db, vector_set, self.data_folder)
-            chosen = vectors.choose_vectors(db, vector_set)
-            assert chosen is not None
+        with self._with_vectors(vector_set) as (db, chosen):
             return nearest.nearest_words(db, chosen, word, k)
 
-    def sql(self, query: str, parameters: Sequence[Any] | None = None) -> Sequence[dict[str, Any]]:
-        """The rows of one query that only reads. Each %s in it stands for a parameter."""
+    def nearest_phrases(self, phrase: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[dict[str, Any]]:
+        """The k phrases of the KBs that come nearest to meaning what this phrase, or this description, does."""
+        with self._with_vectors(vector_set) as (db, chosen):
+            wordnet.ensure_wordnet(db, self.data_folder)
+            return nearest.nearest(db, "phrases", chosen, phrase, k)
+
+    def nearest_candidates(self, text: str, k: int = 10, *, vector_set: str | None = None) -> Sequence[dict[str, Any]]:
+        """The k senses and entities of the KBs that are nearest to a text."""
+        with self._with_vectors(vector_set) as (db, chosen):
+            wordnet.ensure_wordnet(db, self.data_folder)
+            return nearest.nearest(db, "candidates", chosen, text, k)
+
+    @contextmanager
+    def _with_vectors(self, name: str | None) -> Iterator[tuple[Connection, vectors.VectorSet]]:
         with self._postgres.connection() as db:
-            return read_only_query(db, query, parameters)
+            vectors.ensure_vectors(db, name, self.data_folder)
+            chosen = vectors.choose_vectors(db, name)
+            assert chosen is not None
+            yield db, chosen
+
+    def sql(
+        self, query: str, parameters: Sequence[Any] | None = None, *, write: bool = False
+    ) -> Sequence[dict[str, Any]]:
+        """The rows of a query, which only reads unless `write`. Each %s in it stands for a parameter."""
+        with self.stream_sql(query, parameters, write=write) as answer:
+            return [*answer.rows]
+
+    @contextmanager
+    def stream_sql(
+        self,
+        query: str,
+        parameters: Sequence[Any] | None = None,
+        *,
+        settings: Mapping[str, object] | None = None,
+        write: bool = False,
+    ) -> Iterator[queries.Answer]:
+        """A query's columns and rows. Those of one that only reads, with no parameters, come as they are asked for."""
+        with self._postgres.connection() as db:
+            with queries.answered(db, query, parameters, settings or {}, write=write) as answer:
+                yield answer
+
+    def analysis(self, name: str, /, **settings: object) -> Sequence[dict[str, Any]]:
+        """The rows of one of the example analyses."""
+        with self.stream_sql(queries.find_analysis(name).query, settings=settings) as answer:
+            return [*answer.rows]
+
+    def psql(self, *, write: bool = False) -> clients.Command:
+        """What opens psql on this store, with the views on its search path."""
+        (row,) = self.sql("SHOW search_path")
+        return clients.psql_command(self.settings.home, self._postgres.url(), row["search_path"], write=write)
 
     @contextmanager
     def snapshot(
