@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from scorer.evaluation.report import evaluate
     from scorer.evaluation.sweep import sweep
     from scorer.evidence import Evidence, NoEvidenceError
+    from scorer.reporting.report import report
     from scorer.result import Result
     from scorer.scanning.finds import Find
     from scorer.scanning.scan import scan, scan_text
     from scorer.scoring import Scorer
+    from scorer.studying.study import study
     from scorer.training.train import train
 
 __all__ = [
@@ -33,8 +35,10 @@ __all__ = [
     "Scorer",
     "StoreError",
     "evaluate",
+    "report",
     "scan",
     "scan_text",
+    "study",
     "sweep",
     "train",
 ]
@@ -48,8 +52,10 @@ _HOMES = {
     "Result": "scorer.result",
     "Scorer": "scorer.scoring",
     "evaluate": "scorer.evaluation.report",
+    "report": "scorer.reporting.report",
     "scan": "scorer.scanning.scan",
     "scan_text": "scorer.scanning.scan",
+    "study": "scorer.studying.study",
     "sweep": "scorer.evaluation.sweep",
     "train": "scorer.training.train",
 }

@@ -51,6 +51,11 @@ def column_options(*roles: str) -> Callable[[Command], Command]:
 
 def evidence_options(command: Command) -> Command:
     """What to score from, and every parameter. `scorer_options` turns their values into keywords."""
+    return corpus_option(method_options(command))
+
+
+def method_options(command: Command) -> Command:
+    """`evidence_options`, for a command that chooses its corpora in its own way."""
     parameters = [
         click.option(
             f"--{public_name(each.name).replace('_', '-')}",
@@ -61,7 +66,6 @@ def evidence_options(command: Command) -> Command:
         for each in fields(Parameters)
     ]
     return together(
-        corpus_option,
         click.option("--kb", "kbs", metavar="NAME", multiple=True, help="A KB to use; repeat for more. Default: all."),
         click.option("--no-kb", is_flag=True, help="Use no KB."),
         click.option("--vectors", metavar="NAME", help="The word vectors to use, if there are several."),

@@ -69,9 +69,9 @@ def worth_reading(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [each for _, own in groupby(telling, by_kb) for each in islice(own, _MOST_OF_A_KB)]
 
 
-def _tags(candidate: Candidate) -> list[str]:
+def is_figurative(candidate: Candidate) -> bool:
     tags = candidate.fields.get("tags")
-    return list(map(str, tags if isinstance(tags, list) else [tags]))
+    return not _FIGURATIVE_TAGS.isdisjoint(map(str, tags if isinstance(tags, list) else [tags]))
 
 
 def _written_traits(phrase: Phrase, candidate: Candidate) -> list[bool]:
@@ -84,6 +84,6 @@ def _written_traits(phrase: Phrase, candidate: Candidate) -> list[bool]:
         mentions(words[0]),
         mentions(words[-1]),
         candidate.title.istitle(),
-        not _FIGURATIVE_TAGS.isdisjoint(_tags(candidate)),
+        is_figurative(candidate),
         candidate.fields.get("pos") in ("v", "verb"),
     ]
