@@ -54,16 +54,22 @@ def _overlap(one: Pattern, other: Pattern) -> bool:
 
 def stored_frequencies(db: Connection, corpus: Corpus, phrases: Iterable[Phrase]) -> dict[Phrase, Frequencies]:
     spelled = {spell(phrase): phrase for phrase in phrases}
-    key = [listed(spelled), corpus.id, corpus.state]
-    source = f"FROM {WORDS} JOIN {{}} p ON p.phrase = wanted.word WHERE corpus_id = %s AND state = %s"
-    counted = db.execute("SELECT phrase, frequency " + source.format("phrase_count"), key)
-    found = {spelled[phrase]: Frequencies(occurrences, []) for phrase, occurrences in counted}
-    query = (
-        f"SELECT phrase, perturbation, p.word, synonym, frequency {source.format('perturbation_count')} ORDER BY rank"
-    )
-    for phrase, text, *rest in db.execute(query, key).fetchall():
-        found[spelled[phrase]].perturbations.append(Perturbation(unspell(text), *rest))
-    return found
+    # One string for all of a phrase's perturbations travels several times faster than a row for each.
+    query = f"""SELECT phrase, frequency,
+                       (SELECT string_agg(concat_ws(E'\\t', perturbation, c.word, synonym, c.frequency),
+                                          E'\\n' ORDER BY rank)
+                        FROM perturbation_count c
+                        WHERE (c.corpus_id, c.state, c.phrase) = (p.corpus_id, p.state, p.phrase))
+                FROM {WORDS} JOIN phrase_count p ON phrase = wanted.word WHERE corpus_id = %s AND state = %s"""
+    return {
+        spelled[phrase]: Frequencies(occurrences, list(map(_perturbation, lines.split("\n") if lines else ())))
+        for phrase, occurrences, lines in db.execute(query, [listed(spelled), corpus.id, corpus.state]).fetchall()
+    }
+
+
+def _perturbation(line: str) -> Perturbation:
+    text, word, synonym, frequency = line.split("\t")
+    return Perturbation(unspell(text), word, synonym, int(frequency))
 
 
 def store_frequencies(db: Connection, corpus: Corpus, counted: Mapping[Phrase, Frequencies]) -> None:

@@ -1,10 +1,11 @@
 """Everything that a batch of questions reads, from one moment of both stores."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import compress
 from pathlib import Path
+from typing import TypeVar
 
 from indexer import models, perturbations, profiles
 from indexer.cooccurrence.matrix import Matrix
@@ -12,12 +13,14 @@ from indexer.corpus.reader import CorpusReader, Sample
 from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
 from indexer.perturbations import Frequencies
+from indexer.profiles import KeptSample
 from indexer.stores.postgres import Connection, can_write, locked
 from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of
 from indexer.text.windows import Window
 
 Counting = Callable[[Sequence[Phrase]], Mapping[Phrase, int]]
+Subject = TypeVar("Subject", bound=Hashable)
 
 
 class Snapshot:
@@ -49,6 +52,7 @@ class Snapshot:
         if (self._newly_counted or self.newly_profiled) and can_write(db):
             # Two scorers that met the same phrases in different orders would otherwise deadlock.
             with locked(db, f"derived.{corpus.id}"), db.transaction():
+                db.execute("SET LOCAL synchronous_commit = off")  # a crash can lose only what can be made again
                 # An ingest that has changed the corpus, or is changing it now, would leave these rows behind.
                 unchanged = "SELECT FROM corpus WHERE id = %s AND state = %s FOR SHARE SKIP LOCKED"
                 if db.execute(unchanged, [corpus.id, corpus.state]).rowcount:
@@ -111,6 +115,15 @@ class Snapshot:
         """A uniform sample of each phrase's different windows."""
         return zip(phrases, self.reader.samples(self.patterns(phrases), width, limit), strict=True)
 
+    def kept_samples(self, phrases: Iterable[Phrase], width: int, limit: int) -> dict[Phrase, KeptSample]:
+        """The words of `samples`, for which the search server is asked only once."""
+
+        def sample(new: list[Phrase]) -> Iterator[bytes]:
+            return (profiles.pack_sample(sample) for _, sample in self.samples(new, width, limit))
+
+        kept = self.kept(f"sample {width} {limit}", phrases, sample)
+        return {phrase: profiles.unpack_sample(data) for phrase, data in kept.items()}
+
     def windows_like(
         self, wanted: Sequence[tuple[Phrase, Sequence[str]]], width: int, passages: int
     ) -> Iterator[list[Window]]:
@@ -124,9 +137,29 @@ class Snapshot:
         vector_set = self.vector_set.id if self.vector_set else None
         return kb.candidates_of(self._db, phrases, self.lexicon(phrases), self.kbs, vector_set)
 
+    def kb_files(self) -> list[int]:
+        """For the key of a profile that was made from the KBs."""
+        return profiles.kb_files(self._db, self.kbs)
+
+    def kept(
+        self, kind: str, subjects: Iterable[Subject], make: Callable[[list[Subject]], Iterable[bytes]]
+    ) -> dict[Subject, bytes]:
+        """A profile of each subject. `make` gives those that are not stored yet, in order.
+
+        `kind` names all that they are made from, other than the subject and the corpus.
+        """
+        keys = {subject: f"{kind} {subject}" for subject in subjects}
+        kept = self.profiles(keys.values())
+        if new := [subject for subject, key in keys.items() if key not in kept]:
+            made = {keys[subject]: data for subject, data in zip(new, make(new), strict=True)}
+            self.newly_profiled |= made
+            kept |= made
+        return {subject: kept[key] for subject, key in keys.items()}
+
     def profiles(self, keys: Iterable[str]) -> dict[str, bytes]:
         """Those of these that are stored, and all that the caller has added to `newly_profiled`."""
-        return profiles.stored_profiles(self._db, self.corpus, keys) | self.newly_profiled
+        others = (key for key in keys if key not in self.newly_profiled)
+        return profiles.stored_profiles(self._db, self.corpus, others) | self.newly_profiled
 
     def model_stored_at(self, name: str) -> datetime | None:
         return models.stored_at(self._db, name)

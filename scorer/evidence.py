@@ -5,22 +5,24 @@ for its whole batch, so a method reads as if it scored one phrase, and pays only
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, cast
+from itertools import chain
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from indexer.concordance import Line, lines
-from indexer.corpus.reader import Sample
 from indexer.lexical.kb import Candidate
 from indexer.perturbations import Frequencies, Perturbation
+from indexer.profiles import KeptSample
 from indexer.snapshot import Snapshot
 from indexer.text.inflection import Lexicon
 from indexer.text.phrases import Phrase, opens, patterns_of, spell
 from indexer.text.tokens import words_of, words_of_each
 from indexer.text.windows import Window
-from scorer.bags import Bags, Vocabulary
+from scorer.bags import Vocabulary
 from scorer.lemmatising import lemmatised
 from scorer.method import Method
 from scorer.parameters import Parameters
@@ -28,6 +30,8 @@ from scorer.similarity import Floats
 
 # How many passages the search server offers for a scenario, for each window that must be chosen.
 _PASSAGES_A_WINDOW = 10
+# A phrase that occurs no more often than this has all its windows kept, so that no scenario needs a search.
+_MOST_KEPT = 1_000
 
 Fetched = TypeVar("Fetched")
 
@@ -38,35 +42,49 @@ class NoEvidenceError(Exception):
 
 @dataclass(frozen=True)
 class Pool:
-    """The windows that a phrase's contexts are made from: a uniform sample, then any retrieved for the scenario."""
+    """The windows that a phrase's contexts are made from: those kept, then any retrieved for the scenario."""
 
-    windows: list[Window]
-    bags: Bags
-    sampled: int  # how many are the sample
-    stands_for: Floats  # for each, how many of the corpus's windows it stands for
+    kept: KeptSample
+    sampled: int  # the first so many are the uniform sample
+    retrieved: list[Window]
+    stands_for: Floats  # for each window, how many of the corpus's it stands for
+
+
+class _Lazy(cached_property[Fetched]):
+    """Python 3.11 has one lock for a property of all instances, which would make threads' batches take turns."""
+
+    def __init__(self, fetch: Callable[[Any], Fetched]) -> None:
+        super().__init__(fetch)
+        self.lock = nullcontext()
 
 
 class Batch:
-    """Each kind of evidence adds its words to the vocabulary, so that their vectors are fetched together."""
+    """Rows that are scored together, by one thread. Nothing is worked out or fetched until it is asked for."""
 
     def __init__(
         self, snapshot: Snapshot, rows: Sequence[tuple[Phrase, str | None]], method: Method, parameters: Parameters
     ) -> None:
         self.snapshot, self.rows, self.method, self.parameters = snapshot, rows, method, parameters
         self.phrases = list(dict.fromkeys(phrase for phrase, _ in rows))
-        self.scenarios = words_of_each([scenario or "" for _, scenario in rows])
-        self.vocabulary = Vocabulary(snapshot)
-        self.vocabulary.bags([*self.phrases, *self.scenarios])
+        self.most_kept = max(parameters.max_windows, _MOST_KEPT if method.uses_scenario and method.uses_windows else 0)
         self.fetched: dict[object, object] = {}
-        self._sampled: dict[Phrase, Bags] = {}
-        # Only the batch's own phrases keep their windows' text.
-        self._samples = dict.fromkeys(self.phrases, Sample([], complete=True, occurrences=0))
 
-    @cached_property
+    @_Lazy
+    def scenarios(self) -> list[list[str]]:
+        return words_of_each([scenario or "" for _, scenario in self.rows])
+
+    @_Lazy
+    def vocabulary(self) -> Vocabulary:
+        """Evidence adds its words to this as it comes, so that their vectors are fetched together."""
+        vocabulary = Vocabulary(self.snapshot)
+        vocabulary.bags([*self.phrases, *self.scenarios])
+        return vocabulary
+
+    @_Lazy
     def lexicon(self) -> Lexicon:
         return self.snapshot.lexicon(self.phrases)
 
-    @cached_property
+    @_Lazy
     def scenario_words(self) -> list[list[str]]:
         rests = []
         for (phrase, _), words in zip(self.rows, self.scenarios, strict=True):
@@ -80,76 +98,81 @@ class Batch:
             rests.append([word for position, word in enumerate(words) if position not in taken])
         return rests
 
-    @cached_property
+    @_Lazy
     def frequencies(self) -> Mapping[Phrase, Frequencies]:
-        found = self.snapshot.frequencies(self.phrases, self._count_by_sampling if self.method.uses_windows else None)
+        if self.method.uses_windows:
+            return self.snapshot.frequencies(self.phrases, self._count_by_sampling)
+        # A method that reads no windows of the perturbations may embed their words.
+        found = self.snapshot.frequencies(self.phrases)
         self.vocabulary.bags(each.words for own in found.values() for each in own.perturbations)
         return found
+
+    def _count_by_sampling(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
+        """Nearly all perturbations are rare, so one search gives both their windows and their count."""
+        own = set(self.phrases)
+        samples = self._kept_samples((each for each in phrases if each not in own), self.parameters.max_windows)
+        counts = {each: sample.occurrences for each, sample in samples.items() if sample.occurrences is not None}
+        return counts | self.snapshot.counts([each for each in phrases if each not in counts])
 
     def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
         ranked = self.frequencies[phrase].perturbations[: self.parameters.perturbations]
         return [perturbation for perturbation in ranked if perturbation.frequency]
 
-    @cached_property
-    def sampled(self) -> Mapping[Phrase, Bags]:
-        """The sampled windows of each phrase that occurs, and of its most frequent perturbations."""
-        occurring = [phrase for phrase in self.phrases if self.frequencies[phrase].occurrences]
-        wanted = [*occurring, *(each.words for phrase in occurring for each in self.most_frequent(phrase))]
-        self._sample([phrase for phrase in dict.fromkeys(wanted) if phrase not in self._sampled])
-        return self._sampled
+    def limit(self, phrase: Phrase) -> int:
+        """How many of a phrase's windows are kept, at most."""
+        fewest = self.parameters.max_windows
+        return self.most_kept if fewest < self.frequencies[phrase].occurrences <= self.most_kept else fewest
 
-    def _sample(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
-        """Returns the counts of those that are so rare that their sample tells."""
-        counts = {}
-        for phrase, sample in self.snapshot.samples(phrases, self.parameters.window, self.parameters.max_windows):
-            self._sampled[phrase] = self._bags(sample.windows)
-            if phrase in self._samples:
-                self._samples[phrase] = sample
-            if sample.occurrences is not None:
-                counts[phrase] = sample.occurrences
-        return counts
+    @_Lazy
+    def samples(self) -> Mapping[Phrase, KeptSample]:
+        """Of each phrase that occurs."""
+        limits = {phrase: self.limit(phrase) for phrase in self.phrases if self.frequencies[phrase].occurrences}
+        samples: dict[Phrase, KeptSample] = {}
+        for limit in set(limits.values()):
+            samples |= self._kept_samples((phrase for phrase in limits if limits[phrase] == limit), limit)
+        return samples
 
-    def _count_by_sampling(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
-        """Most perturbations are rare, so one search gives both their windows and their count."""
-        counts = self._sample(phrases)
-        return counts | self.snapshot.counts([phrase for phrase in phrases if phrase not in counts])
+    def perturbation_samples(self, phrases: Iterable[Phrase]) -> dict[Phrase, list[KeptSample]]:
+        """Of the most frequent perturbations of each of these."""
+        chosen = {phrase: [each.words for each in self.most_frequent(phrase)] for phrase in phrases}
+        samples = self._kept_samples(chain.from_iterable(chosen.values()), self.parameters.max_windows)
+        return {phrase: [samples[each] for each in own] for phrase, own in chosen.items()}
 
-    @cached_property
-    def pools(self) -> list[Pool]:
-        sampled = self.sampled
-        # A sample that holds every window needs no retrieval.
-        wanted = [
-            (phrase, [] if self._samples[phrase].complete else words)
-            for (phrase, _), words in zip(self.rows, self.scenario_words, strict=True)
-        ]
+    def _kept_samples(self, phrases: Iterable[Phrase], limit: int) -> dict[Phrase, KeptSample]:
+        return self.snapshot.kept_samples(phrases, self.parameters.window, limit)
+
+    @_Lazy
+    def pools(self) -> dict[int, Pool]:
+        """By row, where the phrase occurs. The search server is asked only about windows that are not kept."""
+        phrases = {row: phrase for row, (phrase, _) in enumerate(self.rows) if phrase in self.samples}
+        wanted = {
+            row: (phrase, self.scenario_words[row])
+            for row, phrase in phrases.items()
+            if not self.samples[phrase].complete and self.scenario_words[row]
+        }
         passages = _PASSAGES_A_WINDOW * self.parameters.min_windows
-        retrieved = self.snapshot.windows_like(wanted, self.parameters.window, passages)
-        return [
-            self._pool(phrase, sampled.get(phrase) or self._bags([]), found)
-            for (phrase, _), found in zip(wanted, retrieved, strict=True)
-        ]
+        found = self.snapshot.windows_like([*wanted.values()], self.parameters.window, passages) if wanted else ()
+        retrieved = dict(zip(wanted, found, strict=True))
+        return {row: self._pool(phrase, retrieved.get(row, [])) for row, phrase in phrases.items()}
 
-    def _pool(self, phrase: Phrase, bags: Bags, found: list[Window]) -> Pool:
-        sample = self._samples[phrase]
-        if sample.complete:
-            return Pool(sample.windows, bags, len(bags), np.ones(len(bags)))
+    def _pool(self, phrase: Phrase, found: list[Window]) -> Pool:
+        kept = self.samples[phrase]
+        sampled = min(kept.size, self.parameters.max_windows)
+        if kept.complete:
+            return Pool(kept, sampled, [], np.ones(kept.size))
         # A retrieved window stands for itself alone, and the rest of the sample for all the others.
         retrieved = {window.context: window for window in found}
         others = max(self.frequencies[phrase].occurrences - len(retrieved), 0)
-        in_both = np.array([retrieved.pop(window.context, None) is not None for window in sample.windows])
+        in_both = np.array([retrieved.pop(context, None) is not None for context in kept.contexts])
         each = max(others / max(int((~in_both).sum()), 1), 1)
-        added = list(retrieved.values())
-        stands_for = np.concatenate([np.where(in_both, 1.0, each), np.ones(len(added))])
-        return Pool(sample.windows + added, bags + self._bags(added), len(bags), stands_for)
+        stands_for = np.concatenate([np.where(in_both, 1.0, each), np.ones(len(retrieved))])
+        return Pool(kept, sampled, list(retrieved.values()), stands_for)
 
-    @cached_property
+    @_Lazy
     def candidates(self) -> Mapping[Phrase, list[Candidate]]:
         found = self.snapshot.candidates(self.phrases)
         self.vocabulary.bags(candidate.words for own in found.values() for candidate in own)
         return found
-
-    def _bags(self, windows: Sequence[Window]) -> Bags:
-        return self.vocabulary.bags(window.words for window in windows)
 
 
 class Evidence:
@@ -159,7 +182,10 @@ class Evidence:
         self._batch, self.row = batch, row
         self.words, self.scenario = batch.rows[row]
         self.phrase = spell(self.words)
-        self.vocabulary = batch.vocabulary
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._batch.vocabulary
 
     @property
     def lemmatised(self) -> str:
@@ -203,15 +229,18 @@ class Evidence:
     @property
     def windows(self) -> list[list[str]]:
         """The words around the phrase, in a uniform sample of its occurrences."""
-        return [window.words for window in self.pool.windows[: self.pool.sampled]]
+        return self.pool.kept.windows[: self.pool.sampled]
+
+    def whole_windows(self) -> list[Window]:
+        """The pool's windows with their text and documents, which takes a search: only their words are kept."""
+        batch = self._batch
+        ((_, sample),) = batch.snapshot.samples([self.words], batch.parameters.window, batch.limit(self.words))
+        return sample.windows + self.pool.retrieved
 
     def vectors(self, texts: Iterable[str | Sequence[str]]) -> Floats:
         """For each string, or list of the tokeniser's words, the mean of their vectors; zeros if none has one."""
         texts = [texts] if isinstance(texts, str) else texts
         return self.vocabulary.embeddings(self.vocabulary.bags(words_of(t) if isinstance(t, str) else t for t in texts))
-
-    def windows_of(self, perturbation: Perturbation) -> Bags:
-        return self._batch.sampled[perturbation.words]
 
     @property
     def candidates(self) -> list[Candidate]:

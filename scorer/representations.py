@@ -9,8 +9,10 @@ from operator import add
 import numpy as np
 from scipy.sparse import csr_array
 
+from indexer.text.phrases import Phrase
 from scorer.bags import Bags
-from scorer.evidence import Evidence
+from scorer.embeddings import candidate_embeddings, scenario_embedding, window_embeddings
+from scorer.evidence import Batch, Evidence
 from scorer.parameters import Parameters
 from scorer.similarity import MEASURES, Floats, Rows
 
@@ -31,25 +33,21 @@ Represent = Callable[[Evidence, Parameters], Representation]
 
 def as_embeddings(evidence: Evidence, parameters: Parameters) -> Representation:
     """A text is the mean of its words' vectors."""
-    texts = _windows_and_scenario(evidence)
-    windows, *others, (scenario,) = _split(evidence.vocabulary.embeddings(reduce(add, texts)), texts)
-    return Representation(
-        windows,
-        scenario,
-        candidate_embeddings(evidence, len(scenario)),
-        np.array([block.mean(axis=0) for block in others]),
-        MEASURES[parameters.similarity],
-    )
-
-
-def candidate_embeddings(evidence: Evidence, dimensions: int) -> Floats:
-    vectors = [np.zeros(dimensions) if each.vector is None else each.vector for each in evidence.candidates]
-    return np.array(vectors, np.float64).reshape(-1, dimensions)
+    windows, perturbations = window_embeddings(evidence)
+    scenario, candidates = scenario_embedding(evidence), candidate_embeddings(evidence)
+    return Representation(windows, scenario, candidates, perturbations, MEASURES[parameters.similarity])
 
 
 def as_ranked_lists(evidence: Evidence, parameters: Parameters) -> Representation:
     """A text is the TF-IDF weights of its words, of which a context keeps the highest."""
-    texts = [*_windows_and_scenario(evidence), evidence.vocabulary.bags(each.words for each in evidence.candidates)]
+    bags, pool = evidence.vocabulary.bags, evidence.pool
+    kept, *perturbations = evidence.for_batch(_bags_of_windows)[evidence.words]
+    texts = [
+        kept + bags(window.words for window in pool.retrieved),
+        *perturbations,
+        bags([evidence.scenario_words]),
+        bags(each.words for each in evidence.candidates),
+    ]
     windows, *others, scenario, candidates = _split(evidence.vocabulary.tf_idf(reduce(add, texts)), texts)
     means = np.array([block.sum(axis=0) / block.shape[0] for block in others])
     return Representation(
@@ -68,9 +66,14 @@ def prune(weights: Floats, length: int) -> Floats:
     return np.where(weights >= np.partition(weights, -length)[..., -length, None], weights, 0)
 
 
-def _windows_and_scenario(evidence: Evidence) -> list[Bags]:
-    windows = [evidence.pool.bags, *map(evidence.windows_of, evidence.perturbations)]
-    return [*windows, evidence.vocabulary.bags([evidence.scenario_words])]
+def _bags_of_windows(batch: Batch) -> dict[Phrase, list[Bags]]:
+    """For each phrase, its kept windows, and then those of each of its perturbations."""
+    # Numbered now, so that the counts of all the words come in one query.
+    batch.vocabulary.bags(window.words for pool in batch.pools.values() for window in pool.retrieved)
+    return {
+        phrase: [batch.vocabulary.bags(sample.windows) for sample in (batch.samples[phrase], *theirs)]
+        for phrase, theirs in batch.perturbation_samples(batch.samples).items()
+    }
 
 
 def _split(rows: Rows, texts: Sequence[Bags]) -> list[Rows]:

@@ -14,7 +14,7 @@ from indexer.formats.phrase_file import read_phrase_file
 from indexer.names import DEFAULT, checked_name
 from indexer.overlap import overlapped
 from indexer.progress import say, with_progress
-from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
+from indexer.text.phrases import Phrase, checked_phrase, checked_scenario, split_phrases
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.methods import DEFAULT_METHOD, AnyMethod, find_method
 from scorer.parameters import Parameters
@@ -71,7 +71,7 @@ class Scorer:
     def score(self, phrase: str, scenario: str | None = None, *, explain: bool = False) -> Result:
         """Score one phrase. One that cannot be searched for raises InputError."""
         pair = _as_pair((phrase, scenario))
-        _parse(*pair)
+        _checked(*pair, *split_phrases(pair[:1]))
         return self._results(self._answer(partial(self._outcome, explain), [pair]))[0]
 
     def score_many(self, pairs: Iterable[Pair], *, explain: bool = False) -> Iterator[Result]:
@@ -122,9 +122,10 @@ class Scorer:
         method, parameters = self.method, self.parameters
         values: dict[int, Value | InputError | NoEvidenceError] = {}
         rows = {}
-        for number, (phrase, scenario) in enumerate(pairs):
+        phrases = split_phrases([text for text, _ in pairs])
+        for number, (text, scenario) in enumerate(pairs):
             try:
-                rows[number] = _parse(phrase, scenario if method.uses_scenario else None)
+                rows[number] = _checked(text, scenario if method.uses_scenario else None, phrases[number])
             except InputError as error:
                 values[number] = error
         with self.index.snapshot(
@@ -151,12 +152,13 @@ class Scorer:
             "score": round(outcome.score, DIGITS),
             "seen_in_training": outcome.seen_in_training,
             "explanation": outcome.explain() if explain else None,
-            "parameters": {**self.method.values(self.parameters), **outcome.parameters},
+            "parameters": dict(outcome.parameters),
             **outcome.details,
         }
 
     def _results(self, answers: _Answers[dict[str, Any]]) -> list[Result]:
         parameters = self.method.values(self.parameters)
+        outcomes = (value if isinstance(value, dict) else {"reason": str(value)} for value in answers.values)
         results = [
             Result(
                 phrase=phrase,
@@ -165,9 +167,10 @@ class Scorer:
                 corpus=answers.corpus,
                 kbs=list(answers.kbs),
                 vectors=answers.vectors,
-                **(value if isinstance(value, dict) else {"reason": str(value), "parameters": parameters}),
+                parameters=parameters | outcome.pop("parameters", {}),
+                **outcome,
             )
-            for (phrase, scenario), value in zip(answers.pairs, answers.values, strict=True)
+            for (phrase, scenario), outcome in zip(answers.pairs, outcomes, strict=True)
         ]
         if self._run is not None and not self.index.save_scores(self._run, map(Result.as_dict, results)):
             if self._run != DEFAULT:
@@ -203,8 +206,8 @@ def _text(cell: object) -> str | None:
     return cell if isinstance(cell, str) else None if cell is None or cell != cell else str(cell)
 
 
-def _parse(text: str, scenario: str | None) -> tuple[Phrase, str | None]:
-    phrase = parse_phrase(text)
+def _checked(text: str, scenario: str | None, phrase: Phrase) -> tuple[Phrase, str | None]:
+    checked_phrase(text, phrase)
     if sum(word != "'s" for word in phrase) < 2:
         raise InputError(f"{text!r} is one word. A phrase to score needs two or more.")
     return phrase, scenario and checked_scenario(scenario)

@@ -32,7 +32,7 @@ def pearson(rows: Rows, vectors: Floats) -> Floats:
 
 
 def _squares(rows: Rows) -> Any:
-    return (rows * rows).sum(axis=-1)
+    return (rows * rows).sum(axis=-1) if issparse(rows) else np.vecdot(rows, rows)
 
 
 def _ratio(product: Floats, squares: Floats) -> Floats:

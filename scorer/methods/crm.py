@@ -76,7 +76,8 @@ def similarities(contexts: Contexts, alpha: Weight, lambda_: Weight, threshold: 
 
 def window_contexts(represent: Represent, evidence: Evidence, parameters: Parameters) -> Contexts:
     """Section 3.2: the mean of all the phrase's windows, and of those most like the scenario."""
-    pool, texts = evidence.pool, represent(evidence, parameters)
+    pool, perturbed = evidence.pool, evidence.perturbations
+    texts = represent(evidence, parameters)
     global_ = texts.windows[: pool.sampled].sum(axis=0) / pool.sampled
     if not global_.any():
         raise NoEvidenceError("the phrase's windows hold no word that the method can use")
@@ -87,13 +88,11 @@ def window_contexts(represent: Represent, evidence: Evidence, parameters: Parame
         local = top_windows(fits, pool.stands_for, size, parameters.min_windows) @ texts.windows
 
     def explain() -> dict[str, Any]:
-        best = np.argsort(-fits, kind="stable")[:_WINDOWS_SHOWN]
-        lines = evidence.lines([(pool.windows[n], float(fits[n]) if fits.any() else None) for n in best])
+        windows, best = evidence.whole_windows(), np.argsort(-fits, kind="stable")[:_WINDOWS_SHOWN]
+        lines = evidence.lines([(windows[n], float(fits[n]) if fits.any() else None) for n in best])
         return {"global_windows": pool.sampled, "local_windows": size, "windows": [asdict(line) for line in lines]}
 
-    return Contexts(
-        global_, local, texts.candidates, texts.perturbations, evidence.perturbations, texts.similarity, explain
-    )
+    return Contexts(global_, local, texts.candidates, texts.perturbations, perturbed, texts.similarity, explain)
 
 
 def crm(build: Callable[[Evidence, Parameters], Contexts], evidence: Evidence, parameters: Parameters) -> Outcome:

@@ -1,10 +1,10 @@
 """The CRM as its authors' program runs it: over the vectors of words, where the paper's text has windows."""
 
 from indexer.text.function_words import STOP_WORDS
+from scorer.embeddings import candidate_embeddings
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.methods.crm import Contexts
 from scorer.parameters import Parameters
-from scorer.representations import candidate_embeddings
 from scorer.similarity import MEASURES
 
 
@@ -22,7 +22,7 @@ def word_contexts(evidence: Evidence, parameters: Parameters) -> Contexts:
     return Contexts(
         phrase,
         scenario if scenario.any() else phrase,
-        candidate_embeddings(evidence, len(phrase)),
+        candidate_embeddings(evidence),
         perturbations,
         chosen,
         MEASURES[parameters.similarity],
