@@ -233,13 +233,13 @@ def test_an_index_that_turns_read_only(index, proxy, proxied, folder, before, mo
 
 
 @slow
-def test_a_second_ingest_waits_and_then_finishes_what_the_first_was_killed_in(index, proxy, start, folder, before):
+def test_a_second_ingest_waits_for_a_file_and_then_finishes_what_the_first_was_killed_in(index, proxy, start, folder, before):
     written, killed = threading.Event(), threading.Event()
     proxy.moods = [("_flush", passes), ("_bulk", passes_and(lambda: (written.set(), killed.wait(300))))]
     first = start("ingest", folder)
     assert written.wait(300)
     second = start("ingest", folder)
-    assert "Waiting for another ingest" in second.stderr.readline()
+    assert "which others have" in second.stderr.readline()
     first.kill()
     killed.set()
     assert second.wait() == 0

@@ -3,21 +3,39 @@
 import shlex
 import uuid
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from indexer.corpus.crew import wait_for_workers
 from indexer.corpus.passage_index import MAPPING_VERSION, MAPPINGS, SETTINGS
 from indexer.errors import InputError, StoreError
-from indexer.names import checked_name, choose, unknown
+from indexer.names import choose, unknown
 from indexer.progress import say
 from indexer.stores.postgres import Connection, locked, value
-from indexer.stores.search import SearchServer
+from indexer.stores.search import Json, SearchServer
 from indexer.text.tokens import TOKENISER_VERSION
 
 STARTER = "starter"
 DEFAULT_WINDOW = 20
 MAX_WINDOW = 100
+MAX_SHARDS = 1024  # the servers' own limit
+MAX_REPLICAS = 16
 
-_COLUMNS = "id, name, search_index, window_words, state, words, tokeniser_version, mapping_version"
+_COLUMNS = "id, name, search_index, window_words, state, words, shards, replicas, tokeniser_version, mapping_version"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The user's choices about how a corpus is stored. None keeps what it has, or takes the default."""
+
+    window: int | None = None
+    shards: int | None = None
+    replicas: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, least, most in (("window", 1, MAX_WINDOW), ("shards", 1, MAX_SHARDS), ("replicas", 0, MAX_REPLICAS)):
+            number = getattr(self, name)
+            if number is not None and not (isinstance(number, int) and least <= number <= most):
+                raise InputError(f"--{name} must lie between {least} and {most}, and be a whole number.")
 
 
 @dataclass(frozen=True)
@@ -28,6 +46,8 @@ class Corpus:
     window: int
     state: int  # rises whenever the committed text changes
     words: int
+    shards: int
+    replicas: int | None  # None: one, if there is a second node
 
     def out_of_step(self, detail: str) -> StoreError:
         return StoreError(
@@ -38,9 +58,19 @@ class Corpus:
 
 
 def writing(db: Connection, name: str) -> AbstractContextManager[None]:
-    """The writers' lock, held by the one process that is changing this corpus or reading all of it."""
-    waiting = f"Waiting for another ingest into {name!r}, or a count of its co-occurrences, to end."
-    return locked(db, f"write.{name}", on_wait=lambda: say(waiting))
+    """The writers' lock, held alone by a process that is dropping this corpus or reading all of it."""
+
+    def wait() -> None:
+        say(f"Waiting for an ingest into {name!r}, or a count over all of it, to end.")
+        wait_for_workers(db, name)
+
+    return locked(db, f"write.{name}", on_wait=wait)
+
+
+def ingesting(db: Connection, name: str) -> AbstractContextManager[None]:
+    """The writers' lock, as the workers of an ingest share it."""
+    waiting = f"Waiting for a count over all of {name!r}, or its dropping, to end."
+    return locked(db, f"write.{name}", shared=True, on_wait=lambda: say(waiting))
 
 
 def readers_lock(name: str) -> str:
@@ -79,26 +109,42 @@ def choose_corpus(db: Connection, name: str | None) -> str:
     return str(choose(name, "corpus", names, built_in=STARTER, option="--corpus"))
 
 
-def open_corpus(db: Connection, search: SearchServer, name: str, window: int | None) -> Corpus:
-    """The corpus to write to, created if need be. The caller holds the writers' lock."""
-    if window is not None and not 1 <= window <= MAX_WINDOW:
-        raise InputError(f"--window must lie between 1 and {MAX_WINDOW}.")
+def open_corpus(db: Connection, search: SearchServer, name: str, layout: Layout) -> Corpus:
+    """The corpus to write to, created if need be. The caller shares the writers' lock."""
+    window = layout.window
     db.execute(
         """INSERT INTO corpus (name, search_index, window_words, tokeniser_version, mapping_version)
            VALUES (%s, %s, %s, %s, %s) ON CONFLICT (name) DO NOTHING""",
-        [checked_name(name, "corpus"), new_index_name(), window or DEFAULT_WINDOW, TOKENISER_VERSION, MAPPING_VERSION],
+        [name, new_index_name(), window or DEFAULT_WINDOW, TOKENISER_VERSION, MAPPING_VERSION],
     )
-    corpus = find_corpus(db, name)
-    assert corpus is not None
+    corpus = existing_corpus(db, name)
     if window and window != corpus.window:
         raise InputError(f"Corpus {name!r} keeps windows of {corpus.window} words. Use a new corpus for {window}.")
+    replicas = corpus.replicas if layout.replicas is None else layout.replicas
+    wanted = replace(corpus, shards=layout.shards or corpus.shards, replicas=replicas)
     with search.client() as client:
         exists = client.indices.exists(index=corpus.search_index)
-    if not exists:
-        if holds_text(db, corpus):
-            raise corpus.out_of_step("its index is missing")
-        create_index(search, corpus)
-    return corpus
+    if not exists and holds_text(db, corpus):
+        raise corpus.out_of_step("its index is missing")
+    if exists and wanted.shards != corpus.shards:
+        raise InputError(
+            f"Corpus {name!r} has {corpus.shards} shard{'s' * (corpus.shards > 1)}, and that cannot be changed. "
+            f"Leave out --shards, or ingest the files into a new corpus for {wanted.shards}."
+        )
+    with db.transaction():
+        if wanted != corpus:
+            db.execute(
+                "UPDATE corpus SET shards = %s, replicas = %s WHERE id = %s", [wanted.shards, replicas, corpus.id]
+            )
+        if not exists:
+            create_index(search, wanted)
+        elif layout.replicas is not None:
+            search.change_settings(corpus.search_index, _replication(layout.replicas))
+    if layout.replicas and (nodes := search.data_nodes()) and nodes <= layout.replicas:
+        say(
+            f"--replicas {replicas} needs {layout.replicas + 1} search nodes, and there are {nodes}."
+        )
+    return wanted
 
 
 def new_index_name() -> str:
@@ -107,8 +153,21 @@ def new_index_name() -> str:
 
 
 def create_index(search: SearchServer, corpus: Corpus) -> None:
-    with search.client() as client:
-        client.indices.create(index=corpus.search_index, settings=SETTINGS, mappings=MAPPINGS)
+    settings = SETTINGS | {"number_of_shards": corpus.shards}
+    if corpus.replicas is not None:
+        settings |= _replication(corpus.replicas, SETTINGS["translog"])
+    search.create_index(corpus.search_index, settings, MAPPINGS)
+
+
+def _replication(replicas: int, translog: Json | None = None) -> Json:
+    # When a primary is lost, the replicas that are not promoted fall back to what all had synced, and would show
+    # too little until the next refresh. Syncing each write leaves nothing to fall back from.
+    durability = "request" if replicas > 1 else "async"
+    return {
+        "auto_expand_replicas": "false",
+        "number_of_replicas": replicas,
+        "translog": (translog or {}) | {"durability": durability},
+    }
 
 
 def holds_text(db: Connection, corpus: Corpus) -> bool:
@@ -135,4 +194,5 @@ def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
                 raise unknown(name, "corpus", [name for (name,) in db.execute("SELECT name FROM corpus")])
             db.execute("DELETE FROM word_count WHERE corpus_id = %s", [row[0]])
             db.execute("DELETE FROM perturbation_count WHERE corpus_id = %s", [row[0]])
+            db.execute("DELETE FROM worker WHERE corpus = %s", [name])
             search.delete_index(row[1])

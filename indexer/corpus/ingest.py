@@ -1,6 +1,11 @@
-"""Loading files into a corpus, so that the same command finishes what a killed one began."""
+"""Loading files into a corpus, so that the same command finishes what a killed one began.
+
+Any number of processes may run it at once. Each claims a file before reading it, passes over those that others have
+claimed, and comes back to them when they are free: committed, or left by a worker that died.
+"""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -11,8 +16,19 @@ import orjson
 from xxhash import xxh3_128
 
 from indexer.corpus.agreement import KEPT, check_corpus
-from indexer.corpus.corpora import drop_corpus, holds_text, open_corpus, writing
-from indexer.corpus.ledger import UNKNOWN_DIGEST, FileAtPath, Ledger
+from indexer.corpus.corpora import (
+    Layout,
+    drop_corpus,
+    find_corpus,
+    holds_text,
+    ingesting,
+    open_corpus,
+    readers_lock,
+    writing,
+)
+from indexer.corpus.crew import joined
+from indexer.corpus.file_paths import FileAtPath
+from indexer.corpus.ledger import UNKNOWN_DIGEST, Ledger
 from indexer.corpus.part_writer import PartWriter
 from indexer.corpus.pipeline import Pipeline
 from indexer.corpus.repeats import Numbered
@@ -25,8 +41,9 @@ from indexer.formats.files import is_stream
 from indexer.formats.reading import Reading
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source, open_source
-from indexer.progress import progress_bar
-from indexer.stores.postgres import Connection
+from indexer.names import checked_name
+from indexer.progress import progress_bar, say
+from indexer.stores.postgres import Connection, locked
 from indexer.stores.search import SearchServer
 
 # A kill loses the work since the last checkpoint. Commits cost more, since they add up the word counts.
@@ -40,7 +57,7 @@ class IngestSummary:
     corpus: str
     added: int = 0  # files
     replaced: int = 0
-    unchanged: int = 0  # their content was in the corpus already
+    unchanged: int = 0  # their content was in the corpus already, or another worker loaded it
     pruned: int = 0
     failed: int = 0
     documents: int = 0
@@ -60,8 +77,10 @@ def ingest(
     *,
     window: int | None,
     prune: bool,
+    shards: int | None = None,
+    replicas: int | None = None,
 ) -> IngestSummary:
-    with _ingesting(db, search, name, reading, window) as job:
+    with _ingesting(db, search, name, reading, Layout(window, shards, replicas)) as job:
         job.take_files(files, prune=prune)
     if job.failures:
         raise PartialLoadError(job.failures, job.summary)
@@ -77,9 +96,11 @@ def ingest_texts(
     reading: Reading,
     *,
     window: int | None,
+    shards: int | None = None,
+    replicas: int | None = None,
 ) -> IngestSummary:
     python_texts.check_texts(texts)
-    with _ingesting(db, search, name, reading, window) as job:
+    with _ingesting(db, search, name, reading, Layout(window, shards, replicas)) as job:
         job.take_texts(texts, label)
     if job.failures:
         raise InputError(*job.failures)
@@ -88,51 +109,104 @@ def ingest_texts(
 
 @contextmanager
 def _ingesting(
-    db: Connection, search: SearchServer, name: str, reading: Reading, window: int | None
+    db: Connection, search: SearchServer, name: str, reading: Reading, layout: Layout
 ) -> Iterator["_Ingest"]:
     if reading.format:
         format_named(reading.format)
     if reading.language:
         check_language(reading.language)
-    with writing(db, name):
-        corpus = open_corpus(db, search, name, window)
-        check_corpus(db, search, corpus, KEPT)
-        ledger = Ledger(db, search, corpus)
+    with ingesting(db, checked_name(name, "corpus")), joined(db, name) as crew:
+        with locked(db, f"open.{name}"):
+            corpus = open_corpus(db, search, name, layout)
+        with locked(db, readers_lock(name), shared=True):
+            check_corpus(db, search, corpus, KEPT)
+        ledger = Ledger(db, search, corpus, crew)
         ledger.give_up_streams()
         with closing(Pipeline(search, corpus)) as pipeline:
             yield _Ingest(ledger, PartWriter(ledger, pipeline, CHECKPOINT_SECONDS), name, reading)
-        if not holds_text(db, corpus):
-            drop_corpus(db, search, name)
-        db.execute("ANALYZE word_count, document, page")
+        in_vain = not holds_text(db, corpus) and not crew.others()
+    if in_vain:
+        with writing(db, name):
+            if find_corpus(db, name) and not holds_text(db, corpus):
+                drop_corpus(db, search, name)
+    db.execute("ANALYZE (SKIP_LOCKED) word_count, document, page")
+
+
+@dataclass(frozen=True)
+class _Finished:
+    """A file that waits for the next commit."""
+
+    origin: Path | None  # None if it cannot be read again
+    file: FileAtPath
+    outcome: str  # the field of the summary that counts it
 
 
 class _Ingest:
     def __init__(self, ledger: Ledger, writer: PartWriter, name: str, reading: Reading) -> None:
-        self._ledger, self._writer, self._reading = ledger, writer, reading
+        self._ledger, self._crew, self._writer, self._reading = ledger, ledger.crew, writer, reading
         self.summary = IngestSummary(name)
         self.failures: list[str] = []
-        self._finished: list[FileAtPath] = []
+        self._finished: list[_Finished] = []
         self._loaded: dict[str, int] = {}  # versions read to their end and not yet committed, by digest
+        self._passed: dict[Path, str] = {}  # files to come back to, each with the claim that was in the way
+        self._versions: set[int] = set()  # of all the files that are done
+        self._others: dict[int, str] = {}  # the other workers, as the last commit began
         self._last_commit = time.monotonic()
 
     def take_files(self, files: Sequence[Path], *, prune: bool) -> None:
-        sizes = [0 if is_stream(path) else path.stat().st_size for path in files]
-        with progress_bar("Ingesting", total=sum(sizes) or None, unit="B") as bar:
-            for path, size in zip(files, sizes, strict=True):
-                done = bar.n + size
-                with self._noting_failure():
-                    (self._take_stream if is_stream(path) else self._take_file)(path, bar.update)
-                bar.update(done - bar.n)
-                if time.monotonic() - self._last_commit > _COMMIT_SECONDS:
-                    self._commit(prune=False)
-            self._commit(prune=prune)
+        sizes = {path: 0 if is_stream(path) else path.stat().st_size for path in files}
+        shared = False
+        with progress_bar("Ingesting", total=sum(sizes.values()) or None, unit="B") as bar:
+            while True:
+                for path in files:
+                    start = bar.n
+                    with self._noting_failure():
+                        (self._take_stream if is_stream(path) else self._take_file)(path, bar.update)
+                    bar.update(start + sizes[path] * (path not in self._passed) - bar.n)
+                    if time.monotonic() - self._last_commit > self._crew.spaced(_COMMIT_SECONDS):
+                        self._commit()
+                self._commit(prune=prune and not self._passed, last=not self._passed)
+                if not self._passed:
+                    break
+                if self._others and not shared:
+                    say(f"Waiting for {len(self._passed):,} of the files, which others have: {self._names()}.")
+                shared = True
+                free = self._crew.wait_for_any(set(self._passed.values()))
+                files = [path for path, claim in self._passed.items() if claim in free]
+                for path in files:
+                    del self._passed[path]
+        self._settle()
+        for machine, count in self._ledger.paths.unseen.items():
+            say(
+                f"Not pruned: {count:,} of the paths that {machine!r} recorded, since this machine may never have had "
+                "them. Prune there; or, if it is gone or renamed, here with LITERALITY_MACHINE set to that name."
+            )
+        if shared and not self.failures:
+            loaded = self.summary.added + self.summary.replaced
+            say(f"All {len(sizes):,} files are committed. This worker added or replaced {loaded:,} of them.")
 
     def take_texts(self, texts: Iterable[Any], label: str | None) -> None:
         content = xxh3_128()
         records = python_texts.read_documents(texts, self._reading.text_field, content.update)
         with self._noting_failure():
             self._take_once(python_texts.NAME, _PYTHON, records, content.hexdigest, "texts", label)
-        self._commit(prune=False)
+        self._commit(last=True)
+
+    def _settle(self) -> None:
+        """Wait for the pages that these files repeat, and that other workers have kept but not yet committed."""
+
+        def owing() -> bool:
+            return not self._versions.isdisjoint(self._ledger.repeats.owing())
+
+        while owing():
+            if self._others:
+                say(f"Waiting for pages that these files share with those of others: {self._names()}.")
+            self._crew.wait_while(self._others, owing)
+            if owing():
+                self._commit(last=True)
+
+    def _names(self) -> str:
+        return ", ".join(self._others.values())
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -144,13 +218,21 @@ class _Ingest:
 
     def _take_file(self, path: Path, on_progress: Callable[[int], None]) -> None:
         where, signature = ledger_path(path), signature_of(path)
-        known = self._ledger.at_path(where)
-        if known and known.signature == signature and self._as_asked(known.version):
-            self.summary.unchanged += 1
+        known, same = self._ledger.paths.known(where, signature)
+        if same and self._as_asked(same.version):
+            if same is known:
+                self.summary.unchanged += 1
+                self._versions.add(same.version)
+            else:
+                self._finish(path, where, signature, same.version, known, is_new=False)
             return
-        digest = digest_of(path)
+        # The name and size are alike on every machine, and spare the others from reading the file to learn its digest.
+        if not self._claim(path, f"{signature.partition(':')[0]} {Path(where).name}"):
+            return
+        if not self._claim(path, digest := digest_of(path)):
+            return
         if version := self._held(digest):
-            self._finish(FileAtPath(where, signature, version), known, is_new=False)
+            self._finish(path, where, signature, version, known, is_new=False)
             return
         with open_source(path, self._reading.encoding, self._reading.text_field, on_progress) as source:
             kind, records = self._read(source)
@@ -160,7 +242,12 @@ class _Ingest:
                 if signature_of(path) != signature:
                     raise InputError(f"{path} changed while it was being read. Run the command again.")
         self._loaded[digest] = version
-        self._finish(FileAtPath(where, signature, version), known, is_new=True)
+        self._finish(path, where, signature, version, known, is_new=True)
+
+    def _claim(self, path: Path, key: str) -> bool:
+        if not (claimed := self._crew.claim(key)):
+            self._passed[path] = key
+        return claimed
 
     def _take_stream(self, path: Path, on_progress: Callable[[int], None]) -> None:
         content = xxh3_128()
@@ -184,17 +271,20 @@ class _Ingest:
         label: str | None,
     ) -> None:
         """Load what cannot be read twice. Only at its end is it known whether the corpus had it already."""
-        version, _ = self._ledger.begin(scheme, UNKNOWN_DIGEST, self._options(kind, scheme))
+        version = self._ledger.begin(scheme, UNKNOWN_DIGEST, self._options(kind, scheme))
         with self._giving_up_on_failure(version):
             self._load(origin, kind, version, 0, records)
         digest = digest_so_far()
         where = f"{scheme}:{storable(label) if label else digest[:16]}"
+        while not self._crew.claim(digest):
+            self._commit()
+            self._crew.wait_for_any([digest])
         if held := self._held(digest):
             self._ledger.give_up(version)
         else:
             self._ledger.set_digest(version, digest)
             self._loaded[digest] = version
-        self._finish(FileAtPath(where, "", held or version), self._ledger.at_path(where), is_new=not held)
+        self._finish(None, where, "", held or version, self._ledger.paths.known(where, "")[0], is_new=not held)
 
     def _read(self, source: Source) -> tuple[str, Records]:
         known = format_of(source, self._reading.format)
@@ -207,7 +297,9 @@ class _Ingest:
 
     def _as_asked(self, version: int) -> bool:
         """False if this run corrects how the file was read. Text that is valid UTF-8 needs no other encoding."""
-        now, before = self._reading, orjson.loads(self._ledger.options(version))
+        if not (options := self._ledger.options(version)):
+            return False
+        now, before = self._reading, orjson.loads(options)
         known = READABLE.get(before.get("format"))
         return (
             now.format in (None, before.get("format"))
@@ -223,11 +315,12 @@ class _Ingest:
 
     def _begin(self, where: str, digest: str, kind: str) -> tuple[int, int]:
         """An attempt that read the file in another way, or kept pages that are now repeats, is not resumed."""
-        version, flushed = self._ledger.begin(where, digest, self._options(kind, where))
-        if self._reading.keep_repeats or not self._ledger.repeats.overtaken(version, self._loaded.values()):
-            return version, flushed
-        self._ledger.give_up(version)
-        return self._begin(where, digest, kind)
+        options = self._options(kind, where)
+        if resumed := self._ledger.resume(digest, options):
+            if self._reading.keep_repeats or not self._ledger.repeats.overtaken(resumed[0]):
+                return resumed
+            self._ledger.give_up(resumed[0])
+        return self._ledger.begin(where, digest, options), 0
 
     @contextmanager
     def _giving_up_on_failure(self, version: int) -> Iterator[None]:
@@ -242,23 +335,33 @@ class _Ingest:
             records = in_language(records, self._reading.language)
         numbered = _numbered(records)
         if kind in READABLE and READABLE[kind].crawl:
-            numbered = self._ledger.repeats.sift(
-                numbered, version, self._loaded.values(), keep=self._reading.keep_repeats
-            )
+            numbered = self._ledger.repeats.sift(numbered, version, keep=self._reading.keep_repeats)
         self._writer.write(origin, version, flushed, numbered)
 
-    def _finish(self, file: FileAtPath, before: FileAtPath | None, *, is_new: bool) -> None:
-        if before and before.version != file.version:
-            self.summary.replaced += 1
-        elif is_new:
-            self.summary.added += 1
-        else:
-            self.summary.unchanged += 1
-        self._finished.append(file)
+    def _finish(
+        self, origin: Path | None, where: str, signature: str, version: int, before: FileAtPath | None, *, is_new: bool
+    ) -> None:
+        outcome = "replaced" if before and before.version != version else "added" if is_new else "unchanged"
+        file = FileAtPath(where, signature, version, self._ledger.paths.machine)
+        self._finished.append(_Finished(origin, file, outcome))
 
-    def _commit(self, *, prune: bool) -> None:
-        self.summary.pruned += self._writer.commit(self._finished, prune=prune)
-        for name, count in self._ledger.totals(list(self._loaded.values())).items():
+    def _commit(self, *, prune: bool = False, last: bool = False) -> None:
+        self._others = self._crew.others()
+        pruned, gone = self._writer.commit([each.file for each in self._finished], prune=prune, last=last)
+        self._crew.release()
+        counts = Counter(self._ledger.totals(list(self._loaded.values())), pruned=pruned)
+        for each in self._finished:
+            if each.file.version not in gone:
+                counts[each.outcome] += 1
+                self._versions.add(each.file.version)
+            elif each.origin:
+                self._passed[each.origin] = ""  # which nobody claims
+            else:
+                counts["failed"] += 1
+                self.failures.append(
+                    "The corpus had this text, but another ingest has just replaced it. Send it again."
+                )
+        for name, count in counts.items():
             setattr(self.summary, name, getattr(self.summary, name) + count)
         self._ledger.purge()
         self._finished, self._loaded, self._last_commit = [], {}, time.monotonic()

@@ -3,11 +3,13 @@
 A file's content is a *version*: loading, then committed, then retired when no path holds it any more.
 A version is written in *parts*, each of which is flushed at a checkpoint or else abandoned. Queries see
 the flushed parts of committed versions, and nothing else that the search server may hold.
+
+Several workers load at once, each the files that it has claimed, and they take turns to commit.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,8 @@ import zstandard
 from indexer.corpus import passage_index
 from indexer.corpus.agreement import KEPT, checked_parts, count_passages
 from indexer.corpus.corpora import Corpus, readers_lock
+from indexer.corpus.crew import Crew, with_another
+from indexer.corpus.file_paths import FileAtPath, FilePaths
 from indexer.corpus.pair_filter import PairFilter
 from indexer.corpus.repeats import Repeats
 from indexer.errors import StoreError
@@ -28,6 +32,11 @@ from indexer.text.word_arrays import Packed, WordCounts
 _MAX_WORDS_HELD = 1_500_000
 # Of a stream, until its end is reached.
 UNKNOWN_DIGEST = ""
+# A suspended worker can still send passages when it wakes, so its abandoned parts stay on the books, and hidden.
+_ABANDONED_FOR = "30 days"
+# A query hides the unwanted parts that the ledger lists, so no part may be flushed while one with a lower number is
+# still on its way there. This lock is shared by those that are, and taken alone for a moment before a flush.
+_NUMBERING = "hashtextextended('literality.parts', 0)"
 
 
 @dataclass
@@ -53,50 +62,60 @@ class Part:
 
 
 @dataclass(frozen=True)
-class FileAtPath:
-    path: str  # absolute; or, for what has no file, "stdin:" or "texts:" and a name
-    signature: str  # changes whenever the file may have
-    version: int
+class _Change:
+    pruned: int  # files
+    added: list[int]  # versions
+    removed: list[int]
+    given_up: list[int]  # versions that were loading
+
+
+WriteOrphans = Callable[[Iterator[tuple[int, int, list[str]]]], list[Part]]
 
 
 class Ledger:
-    """One corpus's entries, for the process that holds its writers' lock."""
+    """One corpus's entries, for one of its workers."""
 
-    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus) -> None:
-        self._db, self._search, self._corpus = db, search, corpus
-        self.repeats = Repeats(db, corpus.id)
-
-    def at_path(self, path: str) -> FileAtPath | None:
-        query = "SELECT path, signature, version_id FROM file_path WHERE corpus_id = %s AND path = %s"
-        row = self._db.execute(query, [self._corpus.id, path]).fetchone()
-        return FileAtPath(*row) if row else None
+    def __init__(self, db: Connection, search: SearchServer, corpus: Corpus, crew: Crew) -> None:
+        self._db, self._search, self._corpus, self.crew = db, search, corpus, crew
+        self._ours = {"corpus": corpus.id, "me": crew.me}
+        self.repeats = Repeats(db, corpus.id, crew.me)
+        self.paths = FilePaths(db, corpus.id)
 
     def committed(self, digest: str) -> int | None:
         query = "SELECT id FROM file_version WHERE corpus_id = %s AND digest = %s AND status = 'committed'"
         return value(self._db, query, [self._corpus.id, digest])
 
-    def options(self, version: int) -> str:
+    def options(self, version: int) -> str | None:
+        """None if another worker has just deleted the version."""
         return value(self._db, "SELECT options FROM file_version WHERE id = %s", [version])
 
-    def begin(self, path: str, digest: str, options: str) -> tuple[int, int]:
-        """The version to load this content as, and how many of its sections an earlier attempt flushed."""
-        resumed = self._db.execute(
-            """SELECT id, (SELECT coalesce(sum(sections), 0)::bigint FROM part WHERE version_id = v.id AND flushed)
-               FROM file_version v WHERE corpus_id = %s AND digest = %s AND options = %s AND status = 'loading'""",
-            [self._corpus.id, digest, options],
+    def resume(self, digest: str, options: str) -> tuple[int, int] | None:
+        """Take over an interrupted version of this content, which the caller has claimed, with its flushed sections."""
+        return self._db.execute(
+            """UPDATE file_version v SET worker_id = %s
+               WHERE corpus_id = %s AND digest = %s AND options = %s AND status = 'loading'
+               RETURNING id,
+                         (SELECT coalesce(sum(sections), 0)::bigint FROM part WHERE version_id = v.id AND flushed)""",
+            [self.crew.me, self._corpus.id, digest, options],
         ).fetchone()
-        query = "INSERT INTO file_version (corpus_id, path, digest, options) VALUES (%s, %s, %s, %s) RETURNING id"
-        return resumed or (value(self._db, query, [self._corpus.id, path, digest, options]), 0)
+
+    def begin(self, path: str, digest: str, options: str) -> int:
+        # Its first part is written after it, and so waits for the disk on behalf of both.
+        query = """INSERT INTO file_version (corpus_id, path, digest, options, worker_id) VALUES (%s, %s, %s, %s, %s)
+                   RETURNING id, set_config('synchronous_commit', 'off', true)"""
+        return value(self._db, query, [self._corpus.id, path, digest, options, self.crew.me])
 
     def open_part(self, version: int) -> Part:
-        return Part(value(self._db, "INSERT INTO part (version_id) VALUES (%s) RETURNING id", [version]), version)
+        query = f"""INSERT INTO part (version_id, worker_id)
+                    SELECT %s, %s FROM pg_advisory_xact_lock_shared({_NUMBERING}) RETURNING id"""
+        return Part(value(self._db, query, [version, self.crew.me]), version)
 
     def give_up(self, version: int) -> None:
         self._db.execute("UPDATE file_version SET status = 'retired' WHERE id = %s", [version])
 
     def give_up_streams(self) -> None:
         """An interrupted stream cannot be resumed, since nothing shows that the next one is the same."""
-        self._change_status("loading", "retired", "path NOT LIKE '/%%'")
+        self._change_status("loading", "retired", f"path NOT LIKE '/%%' AND NOT {with_another('v')}")
 
     def set_digest(self, version: int, digest: str) -> None:
         self._db.execute("UPDATE file_version SET digest = %s WHERE id = %s", [digest, version])
@@ -109,37 +128,49 @@ class Ledger:
         self._confirm(parts)
         with self._db.transaction():
             self._record_parts(parts, pairs)
-        self._db.execute("VACUUM pair_filter")  # each checkpoint rewrites all of it
+        self._db.execute("VACUUM (SKIP_LOCKED) pair_filter")  # each checkpoint rewrites all of it
 
-    def orphans(self, files: Sequence[FileAtPath], *, prune: bool) -> Iterator[tuple[int, int, list[str]]]:
-        """The repeats that must be indexed before these files are committed, since the pages they repeat will go."""
-        if self.repeats.may_have_orphans():
-            with self._db.transaction(force_rollback=True):
-                _, added, removed = self._switch(files, prune)
-            yield from self.repeats.orphans(added, removed)
+    def commit(
+        self, files: Sequence[FileAtPath], write_orphans: WriteOrphans, pairs: PairFilter, *, prune: bool, last: bool
+    ) -> tuple[int, set[int]]:
+        """In one step, show these flushed files, and hide what their paths held before.
 
-    def commit(self, files: Sequence[FileAtPath], adopted: Sequence[Part], pairs: PairFilter, *, prune: bool) -> int:
-        """In one step, show these flushed files and the parts of `orphans`, and hide what their paths held before.
-
-        `prune` also hides the files that are no longer on disk. Returns how many those were.
+        The repeats of pages that go are first indexed by `write_orphans`, and shown in the same step. `prune` also
+        hides the files that are no longer on disk. Returns how many those were, and the versions among these files'
+        that another worker has retired meanwhile, whose files are left out.
         """
         db, corpus = self._db, self._corpus.id
-        if adopted:
-            self._confirm(adopted)
-        checked_parts(db, self._search, self._corpus, KEPT)
-        with db.transaction():
-            pruned, added, removed = self._switch(files, prune)
-            if adopted:
-                self._record_parts(adopted, pairs)
-            if self.repeats.adopt_orphans(added, removed) != sum(part.adopted for part in adopted):
-                raise StoreError("A file of the corpus came or went during the commit. Run the same command again.")
-            if added or removed:
-                self._add(added, [part.id for part in adopted], 1)
-                self._add(removed, [], -1)
-                db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
-                for derived in ("phrase_count", "perturbation_count", "profile", "cooccurrence"):
-                    db.execute(f"DELETE FROM {derived} WHERE corpus_id = %s", [corpus])
-        return pruned
+        with locked(db, f"commit.{corpus}"), ExitStack() as deciding:
+            gone = self._gone([file.version for file in files])
+            files = [file for file in files if file.version not in gone]
+            planned, lack, adopted = None, None, []
+            if self.repeats.may_have_orphans():
+                with db.transaction(force_rollback=True):
+                    planned = self._switch(files, prune)
+                deciding.enter_context(self.repeats.deciding())
+                lack = self.repeats.lack(planned.added, planned.removed + planned.given_up, last=last)
+                if lack.versions:
+                    self._confirm(adopted := write_orphans(self.repeats.orphans(lack)))
+                else:
+                    deciding.close()
+            with locked(db, readers_lock(self._corpus.name), shared=True):
+                checked_parts(db, self._search, self._corpus, KEPT)
+            with db.transaction():
+                change = self._switch(files, prune)
+                added, removed = change.added, change.removed
+                if planned and set(planned.removed) != set(removed):
+                    raise StoreError("A file of the corpus came or went during the commit. Run the same command again.")
+                if adopted:
+                    self._record_parts(adopted, pairs)
+                if lack:
+                    self.repeats.settle(lack)
+                if added or removed or adopted:
+                    self._add(added, [part.id for part in adopted], 1)
+                    self._add(removed, [], -1)
+                    db.execute("UPDATE corpus SET state = state + 1 WHERE id = %s", [corpus])
+                    for derived in ("phrase_count", "perturbation_count", "profile", "cooccurrence"):
+                        db.execute(f"DELETE FROM {derived} WHERE corpus_id = %s", [corpus])
+        return change.pruned, gone
 
     def totals(self, versions: Sequence[int]) -> dict[str, int]:
         """What these committed versions gave, and what went."""
@@ -150,33 +181,30 @@ class Ledger:
         return dict(zip(names, row, strict=True))
 
     def purge(self) -> None:
-        """Delete the passages of abandoned parts and retired versions. No part may be open."""
+        """Delete the passages of abandoned parts and retired versions. This worker may have no part open."""
         db, corpus = self._db, self._corpus
-        dead = """FROM file_version v WHERE v.id = part.version_id AND v.corpus_id = %s
-                  AND (v.status = 'retired' OR NOT part.flushed)"""
-        parts = [part for (part,) in db.execute(f"SELECT id FROM part WHERE EXISTS (SELECT {dead})", [corpus.id])]
-        if parts:
-            with locked(db, readers_lock(corpus.name)):
-                pass  # whoever starts to read after this sees the versions as retired
-            with self._search.client() as client:
-                client.indices.refresh(index=corpus.search_index)
-                answer = client.delete_by_query(
-                    index=corpus.search_index, query=passage_index.in_parts(parts), scroll_size=10_000
-                )
-            if answer["failures"] or answer["timed_out"]:
-                raise StoreError("The search server could not delete replaced text. Run the same command again.")
-            self._search.flush(corpus.search_index)
-        with db.transaction():
-            # A killed process's last request can still arrive, so its part stays on the books for a while.
-            db.execute(
-                f"DELETE FROM part WHERE EXISTS (SELECT {dead}) AND (flushed OR started_at < now() - interval '1 day')",
-                [corpus.id],
-            )
-            retired = "FROM file_version v WHERE corpus_id = %s AND status = 'retired'"
-            db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {retired}))", [corpus.id])
-            db.execute(f"DELETE {retired} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", [corpus.id])
+        retired = f"v.corpus_id = %(corpus)s AND v.status = 'retired' AND NOT {with_another('v')}"
+        dead = f"""SELECT p.id, p.flushed FROM part p JOIN file_version v ON v.id = p.version_id
+                   WHERE {retired} OR (v.corpus_id = %(corpus)s AND NOT p.flushed AND NOT {with_another("p")})"""
+        with locked(db, f"purge.{corpus.id}"):
+            if parts := dict(db.execute(dead, self._ours).fetchall()):
+                if any(parts.values()):
+                    with locked(db, readers_lock(corpus.name)):
+                        pass  # whoever starts to read after this sees the versions as retired
+                self._search.delete_matching(corpus.search_index, passage_index.in_parts(list(parts)))
+            with db.transaction():
+                query = "DELETE FROM part WHERE id = ANY(%s) AND (flushed OR started_at < now() - %s::interval)"
+                db.execute(query, [list(parts), _ABANDONED_FOR])
+                versions = f"FROM file_version v WHERE {retired}"
+                db.execute(f"DELETE FROM document WHERE version_id = ANY(ARRAY(SELECT id {versions}))", self._ours)
+                db.execute(f"DELETE {versions} AND NOT EXISTS (SELECT FROM part WHERE version_id = v.id)", self._ours)
+
+    def _gone(self, versions: list[int]) -> set[int]:
+        query = "SELECT id FROM file_version WHERE id = ANY(%s) AND status <> 'retired'"
+        return set(versions) - {version for (version,) in self._db.execute(query, [versions])}
 
     def _confirm(self, parts: Sequence[Part]) -> None:
+        self._db.execute(f"SELECT pg_advisory_xact_lock({_NUMBERING})")
         self._search.flush(self._corpus.search_index)
         sent = sum(part.passages for part in parts)
         found = count_passages(self._search, self._corpus, passage_index.in_parts([part.id for part in parts]))
@@ -206,50 +234,30 @@ class Ledger:
         copy_rows(self._db, f"document ({columns})", ((p.version, *row) for p in parts for row in p.documents))
         dropped = ((part.version, *row) for part in parts for row in part.dropped)
         copy_rows(self._db, f"dropped_document ({columns}, reason, words)", dropped)
+        # Held to the end of the transaction, so that the next worker merges into what this one wrote.
+        self._db.execute(
+            "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"literality.pairs.{self._corpus.id}"]
+        )
         pairs.merge_into(self._db, self._corpus.id)
 
-    def _switch(self, files: Sequence[FileAtPath], prune: bool) -> tuple[int, list[int], list[int]]:
-        """Give these paths their versions. Returns the count of files pruned, and the versions that came and went."""
-        self._record_paths(files)
-        pruned = self._forget_missing("corpus_id = %s", self._corpus.id) if prune else 0
-        added = self._change_status("loading", "committed", "id = ANY(%s)", [file.version for file in files])
-        self._change_status("loading", "retired", "path = ANY(%s)", [file.path for file in files])
+    def _switch(self, files: Sequence[FileAtPath], prune: bool) -> _Change:
+        """Give these paths their versions."""
+        self.paths.record(files)
+        pruned = self.paths.prune() if prune else 0
+        self.paths.rename_versions()
+        versions, paths = [file.version for file in files], [file.path for file in files]
+        added = self._change_status("loading", "committed", "id = ANY(%(versions)s)", versions=versions)
+        overtaken = f"""(path = ANY(%(paths)s) OR digest IN (SELECT digest FROM file_version WHERE id = ANY(%(added)s)))
+                        AND NOT {with_another("v")}"""
+        given_up = self._change_status("loading", "retired", overtaken, paths=paths, added=added)
         unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
-        return pruned, added, self._change_status("committed", "retired", unheld)
+        return _Change(pruned, added, self._change_status("committed", "retired", unheld), given_up)
 
-    def _forget_missing(self, condition: str, parameter: Any) -> int:
-        paths = self._db.execute(f"SELECT path FROM file_path WHERE path LIKE '/%%' AND {condition}", [parameter])
-        gone = [path for (path,) in paths if not Path(path).exists()]
-        query = "DELETE FROM file_path WHERE corpus_id = %s AND path = ANY(%s)"
-        return self._db.execute(query, [self._corpus.id, gone]).rowcount
-
-    def _record_paths(self, files: Sequence[FileAtPath]) -> None:
-        corpus = self._corpus.id
-        # A file that moved must not stay in the corpus under its old path once it changes at its new one.
-        self._forget_missing("version_id = ANY(%s)", [file.version for file in files])
-        # Content that was read again, in another way, takes over every path that holds it.
-        self._db.execute(
-            """UPDATE file_path p SET version_id = new.id FROM file_version old, file_version new
-               WHERE p.version_id = old.id AND new.id = ANY(%s) AND new.status = 'loading'
-                 AND (old.corpus_id, old.digest) = (new.corpus_id, new.digest)""",
-            [[file.version for file in files]],
-        )
-        self._db.cursor().executemany(
-            """INSERT INTO file_path VALUES (%s, %s, %s, %s) ON CONFLICT (corpus_id, path)
-               DO UPDATE SET signature = excluded.signature, version_id = excluded.version_id""",
-            [(corpus, file.path, file.signature, file.version) for file in files],
-        )
-        self._db.execute(
-            """UPDATE file_version v SET path = p.path FROM file_path p
-               WHERE p.version_id = v.id AND v.corpus_id = %s
-                 AND NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id AND path = v.path)""",
-            [corpus],
-        )
-
-    def _change_status(self, old: str, new: str, condition: str, *parameters: Any) -> list[int]:
-        query = f"""UPDATE file_version v SET status = %s, changed_at = now()
-                    WHERE corpus_id = %s AND status = %s AND {condition} RETURNING id"""
-        return [version for (version,) in self._db.execute(query, [new, self._corpus.id, old, *parameters])]
+    def _change_status(self, old: str, new: str, condition: str, **parameters: Any) -> list[int]:
+        query = f"""UPDATE file_version v SET status = %(new)s, changed_at = now(), worker_id = 0
+                    WHERE corpus_id = %(corpus)s AND status = %(old)s AND {condition} RETURNING id"""
+        rows = self._db.execute(query, self._ours | parameters | {"old": old, "new": new}, prepare=False)
+        return [version for (version,) in rows]
 
     def _add(self, versions: list[int], parts: list[int], sign: int) -> None:
         chosen = "FROM part WHERE flushed AND (version_id = ANY(%s) OR id = ANY(%s))"

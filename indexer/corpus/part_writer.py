@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from indexer.corpus.ledger import FileAtPath, Ledger, Part
+from indexer.corpus.file_paths import FileAtPath
+from indexer.corpus.ledger import Ledger, Part
 from indexer.corpus.pipeline import Pipeline
 from indexer.corpus.repeats import Numbered
 from indexer.formats.records import Document, Dropped, Skipped
@@ -54,18 +55,21 @@ class PartWriter:
         if boilerplate:
             self._ledger.set_boilerplate(version, boilerplate)
 
-    def commit(self, files: Sequence[FileAtPath], *, prune: bool) -> int:
-        """As `Ledger.commit`, once the pages that it would otherwise lose are on the search server."""
+    def commit(self, files: Sequence[FileAtPath], *, prune: bool, last: bool) -> tuple[int, set[int]]:
+        """As `Ledger.commit`, once all that was written is flushed."""
         self._checkpoint()
+        return self._ledger.commit(files, self._write_orphans, self._pipeline.pairs, prune=prune, last=last)
+
+    def _write_orphans(self, orphans: Iterable[tuple[int, int, list[str]]]) -> list[Part]:
         sections = 0
-        for version, number, chunks in self._ledger.orphans(files, prune=prune):
+        for version, number, chunks in orphans:
             part = self._part_of(version)
             part.adopted += 1
             for stretch in stretches(chunks):
                 self._pipeline.add(part, Section(part.id, sections := sections + 1, number, *stretch))
         self._pipeline.drain()
         adopted, self._parts = self._parts, []
-        return self._ledger.commit(files, adopted, self._pipeline.pairs, prune=prune)
+        return adopted
 
     def _row(self, number: int, document: Document) -> tuple[Any, ...]:
         fields = orjson.dumps(document.fields).decode()
@@ -80,7 +84,7 @@ class PartWriter:
 
     def _checkpoint_if_due(self) -> None:
         full = self._rows_held > _MAX_ROWS_HELD or self._bytes_held > _MAX_FIELD_BYTES_HELD
-        if full or time.monotonic() - self._last_checkpoint > self._checkpoint_seconds:
+        if full or time.monotonic() - self._last_checkpoint > self._ledger.crew.spaced(self._checkpoint_seconds):
             self._checkpoint()
 
     def _checkpoint(self) -> None:

@@ -1,27 +1,36 @@
 """The search server's client, limited to what Elasticsearch and OpenSearch share."""
 
+import secrets
 import socket
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import orjson
-from elastic_transport import HttpHeaders, NodeConfig, Urllib3HttpNode, client_utils
+from elastic_transport import BaseNode, HttpHeaders, NodeConfig, NodePool, Urllib3HttpNode, client_utils
 from elasticsearch import ApiError, Elasticsearch, TransportError
 from elasticsearch.serializer import JsonSerializer
-from urllib3 import HTTPConnectionPool
+from urllib3 import HTTPConnectionPool, Timeout
 from urllib3.connection import HTTPConnection
 
 from indexer import local
 from indexer.errors import StoreError
-from indexer.settings import Settings, without_secrets
+from indexer.settings import Settings, search_nodes, without_secrets
 
 Json = dict[str, Any]
+Answer = TypeVar("Answer")
 
 _TIMEOUT_SECONDS = 600
+_CONNECT_SECONDS = 5
+# How long a cluster gets, from a request's first failure, to elect a master and promote its replicas.
+FAILOVER_SECONDS = 60.0
+# A node that failed is left alone for this long, and for twice as long each time that it fails again.
+_REST_SECONDS = 10.0
 _SCROLL_PAGE = 2_000
 _CONNECTIONS = 32
 _BUSY = 429
@@ -52,12 +61,15 @@ class _FastJson(JsonSerializer):
 class _Node(Urllib3HttpNode):
     """The official client insists on Elasticsearch 9. Plain JSON suits Elasticsearch 8 and OpenSearch too."""
 
+    connect_seconds = _TIMEOUT_SECONDS
+
     def perform_request(self, method: str, target: str, *arguments: Any, **options: Any) -> Any:
         headers = HttpHeaders(options.get("headers"))
         headers["accept"] = "application/json"
         if "content-type" in headers:
             headers["content-type"] = f"application/{'x-nd' * ('ndjson' in headers['content-type'])}json"
         options["headers"] = headers
+        options["request_timeout"] = Timeout(connect=self.connect_seconds, read=_TIMEOUT_SECONDS)
         # A request that was refused as one too many did nothing, so it can go again.
         for pause in (0, *_PAUSES):
             time.sleep(pause)
@@ -66,6 +78,40 @@ class _Node(Urllib3HttpNode):
                 break
         response.meta.headers["x-elastic-product"] = "Elasticsearch"
         return response
+
+
+class _ClusterNode(_Node):
+    """A machine that vanishes closes no connection, so the system is asked to find out."""
+
+    connect_seconds = _CONNECT_SECONDS
+
+    def __init__(self, config: NodeConfig) -> None:
+        super().__init__(config)
+        probes = {"TCP_KEEPIDLE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 3}
+        assert self.pool is not None
+        self.pool.conn_kw["socket_options"] = [
+            *HTTPConnection.default_socket_options,
+            (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+            *((socket.IPPROTO_TCP, getattr(socket, name), n) for name, n in probes.items() if hasattr(socket, name)),
+        ]
+
+
+class _Nodes(NodePool):
+    """The library's pool walks its live nodes while another thread may be taking one out."""
+
+    _changing = threading.RLock()
+
+    def get(self) -> BaseNode:
+        with self._changing:
+            return super().get()
+
+    def mark_dead(self, node: BaseNode, _now: float | None = None) -> None:
+        with self._changing:
+            super().mark_dead(node, _now)
+
+    def mark_live(self, node: BaseNode) -> None:
+        with self._changing:
+            super().mark_live(node)
 
 
 def _node_on(path: Path) -> type[_Node]:
@@ -86,15 +132,26 @@ def _node_on(path: Path) -> type[_Node]:
 
 
 def open_client(settings: Settings) -> Elasticsearch:
-    options: Json = {"node_class": _Node}
+    # A write whose answer was lost may have succeeded, so with one node the client never repeats a request.
+    options: Json = {"node_class": _Node, "max_retries": 0}
     if settings.elasticsearch_url is None:
         address = local.search(settings.home)
-        url = f"http://127.0.0.1:{address.port or 9200}"
+        urls = [f"http://127.0.0.1:{address.port or 9200}"]
         if address.socket:
             options["node_class"] = _node_on(address.socket)
     else:
-        parts = urlsplit(settings.elasticsearch_url)
-        url = without_secrets(settings.elasticsearch_url)
+        nodes = search_nodes(settings.elasticsearch_url)
+        parts, urls = urlsplit(nodes[0]), [without_secrets(node) for node in nodes]
+        if len(urls) > 1:
+            options |= {
+                "node_class": _ClusterNode,
+                "node_pool_class": _Nodes,
+                "max_retries": len(urls) - 1,
+                "retry_on_timeout": True,
+                "retry_on_status": (502, 504),
+                "dead_node_backoff_factor": _REST_SECONDS,
+                "max_dead_node_backoff": 30 * _REST_SECONDS,
+            }
         if settings.elasticsearch_api_key:
             options["api_key"] = settings.elasticsearch_api_key
         elif parts.username:
@@ -102,18 +159,17 @@ def open_client(settings: Settings) -> Elasticsearch:
         if settings.elasticsearch_ca_certs and parts.scheme == "https":
             options["ca_certs"] = settings.elasticsearch_ca_certs
     try:
-        # A write whose answer was lost may have succeeded, so the client must never repeat one itself.
         return Elasticsearch(
-            [client_utils.url_to_node_config(url, use_default_ports_for_scheme=True)],
+            [client_utils.url_to_node_config(url, use_default_ports_for_scheme=True) for url in urls],
             serializer=_FastJson(),
             request_timeout=_TIMEOUT_SECONDS,
             connections_per_node=_CONNECTIONS,
-            max_retries=0,
             **options,
         )
     except (ValueError, OSError, TransportError) as error:
         raise StoreError(
-            f"Cannot use {url}: {error}. Check LITERALITY_ELASTICSEARCH_URL and LITERALITY_ELASTICSEARCH_CA_CERTS."
+            f"Cannot use {','.join(urls)}: {error}. "
+            "Check LITERALITY_ELASTICSEARCH_URL and LITERALITY_ELASTICSEARCH_CA_CERTS."
         ) from None
 
 
@@ -121,6 +177,7 @@ class SearchServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Elasticsearch | None = None
+        self._replicated: dict[str, bool] = {}
 
     @contextmanager
     def client(self) -> Iterator[Elasticsearch]:
@@ -131,24 +188,54 @@ class SearchServer:
         except ApiError as error:
             raise _refusal(error.meta.status, error.body) from None
         except TransportError as error:
-            self._client = None  # opening it again restarts a local server
-            where = without_secrets(self._settings.elasticsearch_url or "")
-            repair = _ANY_REPAIR
+            if not (where := without_secrets(self._settings.elasticsearch_url or "")):
+                self._client = None  # opening it again restarts a local server
+            silence = f"The search server {where or 'here'} did not answer: {error.message}."
             if "CERTIFICATE_VERIFY_FAILED" in error.message:
                 repair = "Name its certificate authority's file in LITERALITY_ELASTICSEARCH_CA_CERTS."
-            raise StoreError(f"The search server {where or 'here'} did not answer: {error.message}. {repair}") from None
+                raise StoreError(f"{silence} {repair}") from None
+            raise _OutageError(f"{silence} {_ANY_REPAIR}") from None
 
     def close(self) -> None:
         if self._client:
             self._client.close()
             self._client = None
 
+    def create_index(self, index: str, settings: Json, mappings: Json) -> None:
+        with self.client() as client:
+            try:
+                client.indices.create(index=index, settings=settings, mappings=mappings)
+            except ApiError as error:
+                if error.error != "resource_already_exists_exception":  # by a request whose answer was lost
+                    raise
+
+    def change_settings(self, index: str, settings: Json) -> None:
+        with self.client() as client:
+            client.indices.put_settings(index=index, settings=settings)
+        self._replicated.pop(index, None)
+
+    def data_nodes(self) -> int | None:
+        """None if this login may not ask."""
+        with suppress(StoreError), self.client() as client:
+            return int(client.cluster.health()["number_of_data_nodes"])
+        return None
+
     def flush(self, index: str) -> None:
         """Make all that was written visible and durable."""
-        with self.client() as client:
-            for step in (client.indices.refresh, client.indices.flush):
-                if step(index=index)["_shards"]["failed"]:
-                    raise StoreError("A shard of the search server failed. Put it right, then run the command again.")
+        for step in ("refresh", "flush"):
+            self._on_every_shard(index, step)
+
+    def delete_matching(self, index: str, query: Json) -> None:
+        def delete() -> None:
+            self._on_every_shard(index, "refresh")
+            with self.client() as client:
+                # A conflict is a retry meeting its own first attempt.
+                answer = client.options(ignore_status=409).delete_by_query(index=index, query=query, scroll_size=10_000)
+            if answer["failures"] or answer["timed_out"]:
+                raise _OutageError("The search server could not delete replaced text. Run the same command again.")
+
+        self._patiently(index, delete)
+        self.flush(index)
 
     def delete_index(self, index: str) -> None:
         with self.client() as client:
@@ -163,14 +250,26 @@ class SearchServer:
                 yield hit["_source"]
 
     def bulk(self, index: str, documents: Sequence[bytes]) -> None:
-        """Add these JSON documents, each exactly once."""
+        """Add these JSON documents, each exactly once.
+
+        Ids of ours make a write safe to repeat, and slower. So they are used only where another node can take over.
+        """
+        repeatable = self._fails_over(index)
+        if repeatable:
+            batch = secrets.token_urlsafe(9).encode()
+            items = [b'{"index":{"_id":"%b%08x"}}\n%b' % (batch, *each) for each in enumerate(documents)]
+        else:
+            items = [b'{"index":{}}\n' + document for document in documents]
 
         def send(client: Elasticsearch, pending: Sequence[bytes]) -> list[Json]:
-            body: Any = b'{"index":{}}\n' + b'\n{"index":{}}\n'.join(pending) + b"\n"
+            body: Any = b"\n".join([*pending, b""])
             answer = client.bulk(index=index, operations=body, filter_path="items.*.status,items.*.error")
             return [item["index"] for item in answer["items"]]
 
-        self._each_answered(documents, send)
+        if repeatable:
+            self._patiently(index, lambda: self._each_answered(items, send))
+        else:
+            self._each_answered(items, send)
 
     def search(self, index: str, searches: Sequence[Json], *, cached: bool = False) -> list[Json]:
         """The answers to these searches, in order, each from every shard."""
@@ -182,10 +281,51 @@ class SearchServer:
             answer = client.msearch(index=index, searches=body)
             return list(answer["responses"])
 
-        answers = self._each_answered(searches, send)
-        if any(answer["_shards"]["successful"] < answer["_shards"]["total"] for answer in answers):
-            raise StoreError(f"Some shards of {index} did not answer. {_ANY_REPAIR}")
-        return answers
+        def whole_answers() -> list[Json]:
+            answers = self._each_answered(searches, send)
+            if any(_is_partial(answer["_shards"]) for answer in answers):
+                raise _OutageError(f"Some shards of {index} did not answer. {_ANY_REPAIR}")
+            return answers
+
+        return self._patiently(index, whole_answers)
+
+    def _on_every_shard(self, index: str, step: str) -> None:
+        def attempt() -> None:
+            with self.client() as client:
+                if getattr(client.indices, step)(index=index)["_shards"]["failed"]:
+                    raise _OutageError("A shard of the search server failed. Put it right, then run the command again.")
+
+        self._patiently(index, attempt)
+
+    def _fails_over(self, index: str) -> bool:
+        """Whether the URL names several nodes or, as it may name a load balancer, the index has replicas."""
+        if not (url := self._settings.elasticsearch_url):
+            return False
+        if len(search_nodes(url)) > 1:
+            return True
+        if index not in self._replicated:
+            with suppress(StoreError), self.client() as client:
+                settings = client.indices.get_settings(index=index)[index]["settings"]["index"]
+                self._replicated[index] = int(settings["number_of_replicas"]) > 0
+        return self._replicated.get(index, False)
+
+    def _patiently(self, index: str, attempt: Callable[[], Answer]) -> Answer:
+        """Try again while a cluster gets over the loss of a node."""
+        deadline, pauses = None, chain((0.1, 0.5, 1), repeat(2))
+        while True:
+            try:
+                return attempt()
+            except _OutageError as error:
+                if not self._fails_over(index):
+                    raise
+                deadline = deadline or time.monotonic() + FAILOVER_SECONDS
+                if time.monotonic() > deadline:
+                    # Not an UnreadableIndexError, whose repair is to drop the corpus.
+                    raise StoreError(
+                        "Part of the corpus is on no search node that answers, or the cluster has no master. Bring the "
+                        f"lost nodes back; with --replicas, one can be spared. The last failure: {error}"
+                    ) from None
+            time.sleep(next(pauses))
 
     def _each_answered(
         self, items: Sequence[Any], send: Callable[[Elasticsearch, Sequence[Any]], list[Json]]
@@ -215,14 +355,27 @@ class UnreadableIndexError(StoreError):
         self.fault = fault
 
 
+class _OutageError(StoreError):
+    """A failure that the loss of a node can cause."""
+
+
+class _NoShardError(UnreadableIndexError, _OutageError):
+    pass
+
+
+def _is_partial(shards: Json) -> bool:
+    return bool(shards["failed"] or shards["successful"] < shards["total"])
+
+
 def _refusal(status: int, body: Any) -> StoreError:
     error = body.get("error", body) if isinstance(body, dict) else body
     cause = (error.get("root_cause") or [error])[0] if isinstance(error, dict) else {"reason": error}
     if fault := _INDEX_FAULTS.get(cause.get("type", "")):
         return UnreadableIndexError(fault.format(index=cause.get("index")))
     if isinstance(error, dict) and (status, error.get("type")) == _NO_SHARD:
-        return UnreadableIndexError("its index is damaged, unless the server is still starting")
+        return _NoShardError("its index is damaged, unless a node is down or still starting")
     reason = str(cause.get("reason") or "no reason given")[:300]
     blocked = cause.get("type") == "cluster_block_exception" and status in (403, _BUSY)
     repair = _UNBLOCK if blocked else _REPAIRS.get(status, _ANY_REPAIR)
-    return StoreError(f"The search server refused ({status}): {reason}. {repair}")
+    outage = status >= 500 or cause.get("type") == "search_context_missing_exception"
+    return (_OutageError if outage else StoreError)(f"The search server refused ({status}): {reason}. {repair}")

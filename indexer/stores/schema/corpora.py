@@ -25,6 +25,24 @@ named(
     counter("state"),
     counter("documents"),
     counter("words"),
+    required("shards", Integer, server_default="1"),
+    Column("replicas", Integer),  # null: one, if there is a second node
+)
+Table(
+    "worker",
+    metadata,
+    serial_id(),
+    required("corpus", Text),  # by name, since a worker can hang while it creates the corpus
+    required("name", Text),
+    now("seen_at"),
+)
+Table(
+    "claim",
+    metadata,
+    Column("corpus", Word, primary_key=True),
+    Column("key", Word, primary_key=True),
+    belongs_to("worker_id", "worker", index=True),
+    prefixes=["UNLOGGED"],  # no worker outlives a crash, and a claim then costs no write to disk
 )
 Table(
     "file_version",
@@ -37,6 +55,8 @@ Table(
     required("status", Text, server_default="loading"),
     now("changed_at"),
     counter("boilerplate_words"),
+    counter("worker_id"),  # who is loading it, or was
+    required("owing", Boolean, server_default="false"),  # some of its repeats are of pages not yet committed
     Index("file_version_digest", "corpus_id", "digest"),
 )
 Table(
@@ -46,6 +66,8 @@ Table(
     Column("path", Word, primary_key=True),
     required("signature", Text),
     belongs_to("version_id", "file_version", index=True),
+    required("machine", Text, server_default=""),
+    Index("file_path_signature", "signature"),
 )
 Table(
     "part",
@@ -59,6 +81,7 @@ Table(
     counter("words"),
     Column("word_counts", LargeBinary),
     now("started_at"),
+    counter("worker_id"),
 )
 Table(
     "document",
