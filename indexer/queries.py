@@ -15,6 +15,7 @@ from psycopg.types.string import TextLoader
 
 from indexer.errors import InputError
 from indexer.names import unknown
+from indexer.progress import say
 from indexer.stores.postgres import SCHEMA, Connection, shipped, value
 
 _ROWS_AT_ONCE = 1000 if psycopg.capabilities.has_stream_chunked() else 1
@@ -59,6 +60,8 @@ def answered(
     _check(query, settings)
     try:
         with ExitStack() as stack:
+            db.add_notice_handler(_tell)
+            stack.callback(db.remove_notice_handler, _tell)
             if write:
                 stack.callback(db.close)  # whatever it set must not reach the connection's next user
             else:
@@ -84,6 +87,10 @@ def answered(
         if db.broken:
             raise
         raise InputError(f"The query failed: {error}{_repair(error, write)}") from None
+
+
+def _tell(notice: errors.Diagnostic) -> None:
+    say(str(notice.message_primary))
 
 
 def _check(query: str, settings: Mapping[str, object]) -> None:

@@ -119,7 +119,7 @@ def test_the_index_finds_nearest_words(words, index):
     ]
 
 
-def test_phrases_are_near_by_their_senses_not_their_words(two, index, owner, write):
+def test_phrases_are_near_by_their_senses_not_their_words(two, index, owner, write, capsys):
     senses = [
         ("pull one's leg", "zzriver"),
         ("pull one's leg", "zzguitar"),
@@ -134,7 +134,7 @@ def test_phrases_are_near_by_their_senses_not_their_words(two, index, owner, wri
         ("heavy metal", pytest.approx(1), "zzguitar"),
         ("zzguitar solo", pytest.approx(0.9**0.5), "zzriver"),
     ]
-    assert indexes(owner) == []
+    assert (indexes(owner), "no index yet" in capsys.readouterr().err) == ([], True)
     assert index.nearest_phrases("pull one's leg", 2) == index.nearest_phrases("pull one's leg", 9) == scanned
     assert len(indexes(owner)) == 1
     described = index.nearest_phrases("a zzriver", 2)

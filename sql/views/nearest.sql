@@ -31,6 +31,9 @@ BEGIN
        OR current_setting('transaction_isolation') <> 'read committed'
        OR NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = 'word_vector'::regclass), 'USAGE')
        OR NOT pg_try_advisory_xact_lock(hashtextextended('literality.lexical', 0)) THEN
+        IF kind = 'candidate' AND chosen.dimensions <= 4000 THEN
+            RAISE NOTICE 'The candidates have no index yet, so this is slow. `literality upgrade` builds it.';
+        END IF;
         RETURN false;
     END IF;
     RAISE NOTICE 'Indexing the %s of the vectors ''%''. %', kind, chosen.name, CASE kind
