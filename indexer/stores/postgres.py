@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 from psycopg import errors
 
-from indexer.errors import InputError, StoreError
+from indexer.errors import StoreError
 
 SCHEMA = "literality"
 
@@ -142,22 +142,6 @@ def value(db: Connection, query: str, parameters: Sequence[Any] | None = None) -
     """The first column of the first row, or None if there is no row."""
     row = db.execute(query, parameters).fetchone()
     return row[0] if row else None
-
-
-def read_only_query(db: Connection, query: str, parameters: Sequence[Any] | None) -> list[dict[str, Any]]:
-    try:
-        with db.transaction(force_rollback=True):
-            db.execute("SET TRANSACTION READ ONLY")
-            # A prepared query is one statement, so it cannot end the transaction and go on.
-            cursor = db.execute(query, parameters, prepare=True)
-            names = [column.name for column in cursor.description or ()]
-            if len(set(names)) < len(names):
-                raise InputError("Two columns of the result have one name. Rename one with AS.")
-            return [dict(zip(names, row, strict=True)) for row in (cursor if names else ())]
-    except psycopg.Error as error:
-        if db.broken:
-            raise
-        raise InputError(f"The query failed: {error}") from None
 
 
 # A table of the words in a `listed` parameter. One string travels many times faster than an array.
