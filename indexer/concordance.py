@@ -6,7 +6,7 @@ from itertools import islice
 
 from indexer.snapshot import Snapshot
 from indexer.text.function_words import STOP_WORDS
-from indexer.text.phrases import Phrase, parse_phrase
+from indexer.text.phrases import Phrase, parse_phrases
 from indexer.text.tokens import words_of
 from indexer.text.windows import Window
 
@@ -39,7 +39,7 @@ class Line:
 
 def count(snapshot: Snapshot, texts: Sequence[str], *, exact: bool) -> list[Count]:
     corpus, words = snapshot.corpus.name, snapshot.reader.words
-    patterns = snapshot.patterns([parse_phrase(text) for text in texts], exact=exact)
+    patterns = snapshot.patterns(parse_phrases(texts), exact=exact)
     return [
         Count(text, sum(forms.values()), 1e6 * sum(forms.values()) / words if words else None, corpus, forms)
         for text, forms in zip(texts, snapshot.reader.counts_by_form(patterns), strict=True)
