@@ -30,7 +30,7 @@ class Spool:
                 self._end += self._file.write(pickle.dumps(row))
             except OSError as error:
                 raise StoreError(
-                    f"Cannot keep results in {gettempdir()}: {error.strerror}. Make room, or set TMPDIR to a larger disk."
+                    f"Cannot keep results in {gettempdir()}: {error.strerror}. Make room, or set TMPDIR elsewhere."
                 ) from error
             count += 1
         return Kept(self, start, count)

@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
-from math import exp
+from math import expm1
 from typing import Any
 
 import numpy as np
 
 from indexer import Index
+from indexer.corpus.corpora import DEFAULT_WINDOW
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.lexical.kb import Candidate
 from indexer.perturbations import Frequencies
+from indexer.snapshot import Snapshot
 from indexer.text.phrases import parse_phrase
 from scorer.blend.model import READINGS
 from scorer.blend.senses import worth_reading
@@ -68,12 +70,12 @@ def report(
     with nullcontext() if output is None else page_file(output) as write:
         found = study(index, phrase, sample=sample, run=run, **options)
         uses = uses_in(found.findings)
-        nearby = {word for use in uses for word in use.context}
+        nearby = Counter(word for use in uses for _ in use.places for word in use.context)
         background, frequencies = {}, {}
         for corpus in dict.fromkeys(finding.scope.corpus for finding in found.findings):
             kbs = options.get("kbs")
             with index.snapshot(corpus, [kbs] if isinstance(kbs, str) else kbs) as snapshot:
-                background[corpus] = {word: exp(-rarity) for word, rarity in snapshot.reader.rarity(nearby).items()}
+                background[corpus] = _chances_elsewhere(snapshot, nearby)
                 frequencies[corpus] = snapshot.frequencies([words])[words]
                 candidates = worth_reading(snapshot.candidates([words])[words])
         senses = find_senses(uses, candidates, background, index.data_folder)
@@ -101,6 +103,12 @@ def report(
 
 def page_name(phrase: str) -> str:
     return "-".join(re.findall(r"\w+", re.sub("['’]", "", phrase.lower())))[:60] + ".html"
+
+
+def _chances_elsewhere(snapshot: Snapshot, nearby: Counter[str]) -> dict[str, float]:
+    """That a window holds each word, less the sampled windows, which may be much of a small corpus."""
+    counts, share = snapshot.reader.word_counts(nearby), 2 * DEFAULT_WINDOW / snapshot.corpus.words
+    return {word: -expm1(-share * max(counts.get(word, 0) - seen, 0)) for word, seen in nearby.items()}
 
 
 def _perturbations(frequencies: dict[str, Frequencies]) -> dict[str, dict[str, int]]:

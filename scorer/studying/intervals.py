@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import betaincinv, gammaincinv, stdtrit
 
 _TAIL = 0.025
+_PRIOR_DOCUMENTS = 2
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,16 @@ def share(hits: ArrayLike, sizes: ArrayLike) -> Estimate:
     """Korn and Graubard's interval: Clopper and Pearson's, at the effective sample size. Both arrays are by document.
 
     That size lies between the number of occurrences and what it would be if each document's all agreed (Kish).
-    A sample with one reading cannot show how far they agree, so it gets the latter.
+    Only documents with the rarer outcome show how far they do agree, so the fewer there are, the nearer the latter.
     """
     hits, sizes = np.asarray(hits, float), np.asarray(sizes, float)
     n = sizes.sum()
-    p, size = hits.sum() / n, n**2 / (sizes**2).sum()
-    if 0 < p < 1 and len(sizes) > 1:
-        few_documents = (_t(n - 1) / _t(len(sizes) - 1)) ** 2
-        size = np.clip(few_documents * p * (1 - p) / max(_variance(hits, sizes), 1e-12), size, n)
+    p, effect = hits.sum() / n, (sizes**2).sum() / n
+    if len(sizes) > 1 and (telling := min(np.count_nonzero(hits), np.count_nonzero(sizes - hits))):
+        few_documents = (_t(len(sizes) - 1) / _t(n - 1)) ** 2
+        seen = np.clip(few_documents * n * _variance(hits, sizes) / (p * (1 - p)), 1, effect)
+        effect = np.average([seen, effect], weights=[telling, _PRIOR_DOCUMENTS])
+    size = n / effect
     low = betaincinv(size * p, size * (1 - p) + 1, _TAIL) if p > 0 else 0
     high = betaincinv(size * p + 1, size * (1 - p), 1 - _TAIL) if p < 1 else 1
     return Estimate(float(p), float(low), float(high))
