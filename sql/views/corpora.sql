@@ -3,7 +3,7 @@
 CREATE OR REPLACE VIEW corpora AS
 SELECT name AS corpus,
        (SELECT count(*) FROM file_version v WHERE v.corpus_id = c.id AND v.status = 'committed') AS files,
-       documents, words, window_words, created_at
+       documents, words, window_words, created_at, shards, replicas
 FROM corpus c;
 COMMENT ON VIEW corpora IS 'One row a corpus.';
 
@@ -42,7 +42,7 @@ CROSS JOIN LATERAL (SELECT count(*) FILTER (WHERE reason = 'repeat') AS repeats,
                            coalesce(sum(words), 0)::bigint AS words
                     FROM dropped_document WHERE version_id = v.id) dropped
 WHERE v.status = 'committed';
-COMMENT ON VIEW corpus_files IS 'One row a file: what it gave, and what went. dropped_words includes boilerplate_words.';
+COMMENT ON VIEW corpus_files IS 'One row a file: what it gave, and what went.';
 
 CREATE OR REPLACE VIEW word_counts AS
 SELECT c.name AS corpus, w.word, w.frequency

@@ -126,7 +126,7 @@ BEGIN ATOMIC
           FROM resource r WHERE id = wanted) c
     JOIN kb ON kb.id = c.kb_id;
 END;
-COMMENT ON FUNCTION described_candidate IS 'Internal. A candidate''s KB, the phrase that is its own name, and its text.';
+COMMENT ON FUNCTION described_candidate IS 'Internal. A candidate with its KB, and the phrase that is its own name.';
 
 CREATE OR REPLACE FUNCTION nearest_candidates(text text, k integer DEFAULT 10, vectors text DEFAULT NULL)
 RETURNS TABLE (kb text, candidate bigint, title text, text text, similarity double precision)

@@ -27,6 +27,8 @@ BEGIN
             ('documents', NULL, 'How many documents it holds.'),
             ('words', NULL, 'How many words it holds.'),
             ('window_words', NULL, 'How many words on each side of a phrase make its window.'),
+            ('shards', NULL, 'How many pieces the corpus is spread over on the search nodes.'),
+            ('replicas', NULL, 'Spare copies of each shard. Null means one, if there is a second node.'),
             ('id', NULL, 'The document''s id: its record''s own, or one made from its place in the file.'),
             ('document', NULL, 'The id of the document where it stands, as in documents.id. Null for a scan.'),
             ('title', NULL, 'The document''s title, if it has one.'),
@@ -54,7 +56,7 @@ BEGIN
             ('per_million', NULL, 'Its occurrences in each million words.'),
             ('perturbation', NULL, 'The phrase with one word replaced by a synonym.'),
             ('synonym', NULL, 'The word that was put in.'),
-            ('rank', 'perturbation_frequencies', 'Its place among the phrase''s perturbations: 1 is the most frequent.'),
+            ('rank', 'perturbation_frequencies', 'Its place among the phrase''s perturbations: 1 is the commonest.'),
 
             -- KBs and vectors
             ('candidate', NULL, 'The number of the sense or entity. Loading its file again may change it.'),
