@@ -140,6 +140,8 @@ class Index:
         whole_pages: bool = False,
         keep_repeats: bool = False,
         window: int | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
         prune: bool = False,
     ) -> "IngestSummary":
         """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
@@ -149,7 +151,9 @@ class Index:
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(db, self._search, files, corpus, reading, window=window, prune=prune)
+            return ingest(
+                db, self._search, files, corpus, reading, window=window, shards=shards, replicas=replicas, prune=prune
+            )
 
     def ingest_texts(
         self,
@@ -160,6 +164,8 @@ class Index:
         text_field: str | None = None,
         language: str | None = None,
         window: int | None = None,
+        shards: int | None = None,
+        replicas: int | None = None,
     ) -> "IngestSummary":
         """Add strings, or records with a text, to a corpus. They replace any given before under the same `name`."""
         from indexer.corpus.ingest import ingest_texts
@@ -167,7 +173,9 @@ class Index:
         reading = Reading(text_field=text_field, language=language)
         self.up()
         with self._postgres.connection() as db:
-            return ingest_texts(db, self._search, texts, name, corpus, reading, window=window)
+            return ingest_texts(
+                db, self._search, texts, name, corpus, reading, window=window, shards=shards, replicas=replicas
+            )
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
