@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from literality import InputError, Scorer, StoreError, evaluate
 from scorer.blend import profiles
-from scorer.blend.model import MEMBERS, SHIPPED_FILE, chances_of, folds_of, hashes_of, shipped_model
+from scorer.blend.model import MEMBERS, SHIPPED_FILES, chances_of, folds_of, hashes_of, shipped_model
 from scorer.encoder.checkpoints import FOLDER_VARIABLE, MINILM, installed
 
 PARCEL = ("red tape", "She sealed the parcel with red tape.")
@@ -111,7 +111,7 @@ def test_readings_are_saved(tiny):
 def test_evaluate_scores_a_trained_phrase_by_the_member_that_never_saw_it(tiny, write, cli):
     rows = [("spilled the beans", "She spilled the beans.", 0), ("purple beam", "A purple beam of light.", 1)]
     path = write("rated.tsv", "phrase\tscenario\trating\n" + "".join("\t".join(map(str, r)) + "\n" for r in rows))
-    pairs, model = [row[:2] for row in rows], shipped_model()
+    pairs, model = [row[:2] for row in rows], shipped_model("blend")
     assert [result.seen_in_training for result in Scorer(tiny).score_many(pairs)] == [True, False]
 
     (fold,) = folds_of(hashes_of(["spill bean"]))
@@ -125,7 +125,7 @@ def test_evaluate_scores_a_trained_phrase_by_the_member_that_never_saw_it(tiny, 
 
 def test_a_result_names_the_very_weights_that_made_it(tiny):
     result = Scorer(tiny).score(*PARCEL)
-    assert result.parameters == {"model": f"shipped@{shipped_model().digest}"}
+    assert result.parameters == {"model": f"shipped@{shipped_model('blend').digest}"}
     assert Scorer(tiny, **result.parameters).score(*PARCEL) == result
     with pytest.raises(InputError, match="is now shipped@"):
         Scorer(tiny, model="shipped@00000000").score(*PARCEL)
@@ -140,7 +140,7 @@ def test_it_works_offline_and_without_pytorch(tiny):
         f"from literality import Index, Scorer; print(Scorer(Index()).score(*{PARCEL}).score)"
     )
     assert float(subprocess.check_output([sys.executable, "-c", program], env=os.environ)) == expected
-    assert SHIPPED_FILE.stat().st_size < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED_FILES.values()) < 25e6
 
 
 def test_pretrained_weights_can_come_from_a_folder_and_are_checked(tmp_path, monkeypatch):
@@ -154,7 +154,7 @@ def test_pretrained_weights_can_come_from_a_folder_and_are_checked(tmp_path, mon
         (folder / name).symlink_to(hf_hub_download(MINILM.repository, name))
     with pytest.raises(StoreError, match="checksum is wrong"):
         installed(replace(MINILM, sha256="0" * 64), tmp_path / "data")
-    assert (installed(MINILM, tmp_path / "data") / "layers.onnx").is_file()
+    assert (installed(MINILM, tmp_path / "data") / "6.onnx").is_file()
 
 
 @given(st.tuples(st.floats(-50, 50), st.floats(-50, 50)))

@@ -51,7 +51,7 @@ def test_training_from_scratch_is_seeded(tiny, house_style):
 def test_no_rating_reaches_the_member_of_its_own_fold(tiny, house_style, adapting):
     from scorer.training.members import fit
 
-    base, examples = shipped_model() if adapting else None, gather(Scorer(tiny), read_each(house_style))
+    base, examples = shipped_model("blend") if adapting else None, gather(Scorer(tiny), read_each(house_style))
     before = fit(examples, base, seed=0)
     flipped = folds_of(examples.phrases) == 2
     examples.ratings[flipped] = 1 - examples.ratings[flipped]

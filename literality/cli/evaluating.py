@@ -101,11 +101,12 @@ def train(files: tuple[str, ...], from_scratch: bool, seed: int, seeds: int, as_
         print_table(report.files)
         if any((each.get("shipped") or -1) > (each["trained"] or -1) for each in report.files):
             click.echo(f"The shipped model did better. To undo this, run `literality model drop {report.model}`.")
-        use = "It is now the default here; --model shipped" if report.model == "blend" else f"--model {report.model}"
+        default = report.model == report.method
+        use = "It is now the default here; --model shipped" if default else f"--model {report.model}"
         click.echo(
             "\nEach row was scored by the one of five members that never saw its phrase.\n"
             f"Stored the model {report.model!r}, from {report.rows:,} rows of {report.phrases:,} phrases. "
-            f"{use} chooses {'ours' if report.model == 'blend' else 'it'}."
+            f"{use} chooses {'ours' if default else 'it'}."
         )
         return
     print_table(report.seeds)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 METHOD_HELP = (
-    "blend (the default), crm, crm-ranked, crm-words, baseline, baseline-ranked, neighbours, lstm, lstm-crm, "
+    "blend (the default), skim, crm, crm-ranked, crm-words, baseline, baseline-ranked, neighbours, lstm, lstm-crm, "
     "or your own as FILE.py:FUNCTION."
 )
 

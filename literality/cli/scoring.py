@@ -92,7 +92,7 @@ def score(
 
 
 def _brief(result: "Result") -> dict[str, Any]:
-    reading = {"reading": result.reading} if result.method == "blend" else {}
+    reading = {"reading": result.reading} if result.method in ("blend", "skim") else {}
     return {"score": result.score, **reading, "phrase": result.phrase, "scenario": result.scenario}
 
 
@@ -109,7 +109,7 @@ def _print_result(result: "Result") -> None:
     if result.evidence:
         amounts = {name: amount for name, amount in result.evidence.items() if name != "scenario"}
         source = "the scenario" if result.evidence["scenario"] else "no scenario, so this is its usual literality"
-        click.echo(f"Evidence: {source}; {shown(amounts)}.")
+        click.echo(f"Evidence: {source}{f'; {shown(amounts)}' * bool(amounts)}.")
     click.echo(_made_by(result))
     if result.explanation is not None:
         click.echo(f"Parameters: {shown(result.parameters)}.\nScenario: {shown(result.scenario, 'none')}")

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from scorer.blend.uses import MARKS, Use
 from scorer.encoder.checkpoints import MINILM, ROBERTA
 from scorer.encoder.topics import Topics, unit
-from scorer.encoder.transformer import Encoded, States, transformer
+from scorer.encoder.transformer import Encoded, States, tokens_in, transformer
 
 Records = NDArray[Any]
+
+_ROBERTA_LAYERS, _MINILM_LAYERS = (5, 9), (4, 6)
 
 MEANING = ("f2", 384)
 ENCODING = np.dtype(
@@ -39,11 +41,11 @@ class Encoders:
     def encode(self, uses: Sequence[Use]) -> Records:
         records = np.zeros(len(uses), ENCODING)
         texts = [use.text for use in uses]
-        for number, encoded in self._roberta.encode(texts):
-            lower, upper = _pooled(encoded, uses[number])
+        for number, encoded in self._roberta.encode(texts, _ROBERTA_LAYERS):
+            lower, upper = pooled(encoded, uses[number])
             records["roberta"][number] = [lower[0], *upper]
-        for number, encoded in self._minilm.encode(texts):
-            lower, upper = _pooled(encoded, uses[number])
+        for number, encoded in self._minilm.encode(texts, _MINILM_LAYERS):
+            lower, upper = pooled(encoded, uses[number])
             records["minilm"][number] = lower[:3]
             records["whole"][number] = _meaning(encoded)
             for name, vector in zip(("first", "last", "rest"), unit(upper[1:]), strict=True):
@@ -73,10 +75,9 @@ def _meaning(encoded: Encoded) -> States:
     return unit(encoded.states[:, -1].mean(axis=0))
 
 
-def _pooled(encoded: Encoded, use: Use) -> States:
+def pooled(encoded: Encoded, use: Use) -> States:
     """By layer, the mean state of the phrase, of its first word, of its last word, and of all else."""
-    words = np.array(use.spans)
-    inside = (encoded.spans[:, 0] < words[:, 1:]) & (encoded.spans[:, 1] > words[:, :1])
+    inside = tokens_in(use.spans, encoded.spans)
     phrase = inside.any(axis=0)
     chosen = np.array([phrase, inside[0], inside[-1], ~phrase], np.float32)
     return (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)) @ encoded.states.swapaxes(0, 1)

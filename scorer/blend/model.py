@@ -1,4 +1,4 @@
-"""The trained part of `blend`: five small networks, each of which never saw one fold of the training phrases.
+"""The trained part of `blend` or `skim`: five small networks, each of which never saw one fold of the phrases.
 
 A score comes from all five. A test of a phrase that was trained on comes from the one that never saw it.
 """
@@ -21,13 +21,13 @@ from scorer.encoder.transformer import States
 
 READINGS = ("literal", "idiomatic", "name")
 MEMBERS = 5
-SHIPPED, OWN = "shipped", "blend"
-SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
+SHIPPED = "shipped"
+SHIPPED_FILES = {method: Path(__file__).parents[1] / method / "shipped.safetensors" for method in ("blend", "skim")}
 _MOST_DEVIATIONS = 4
 
 Hashes = NDArray[np.uint64]
 
-_last_stored: dict[tuple[str, datetime | None], "Model"] = {}
+_last_stored: dict[tuple[str, str, datetime | None], "Model"] = {}
 
 
 def hashes_of(lemmatised: Iterable[str]) -> Hashes:
@@ -99,23 +99,25 @@ class Model:
 
 
 @cache
-def shipped_model() -> Model:
-    return Model.unpacked(SHIPPED_FILE.read_bytes())
+def shipped_model(method: str) -> Model:
+    return Model.unpacked(SHIPPED_FILES[method].read_bytes())
 
 
-def chosen_model(snapshot: Snapshot, wanted: str) -> tuple[str, Model]:
-    """By default the user's own, if there is one, and otherwise ours. `name@digest` insists on those weights."""
+def chosen_model(snapshot: Snapshot, method: str, wanted: str) -> tuple[str, Model]:
+    """The user's own under the method's name, if there is one, or else ours. `name@digest` insists on weights."""
     name, _, digest = wanted.partition("@")
     stored_at = None if name == SHIPPED else snapshot.model_stored_at(name)
-    if stored_at is None and name in (SHIPPED, OWN):
-        name, model = SHIPPED, shipped_model()
-    elif known := _last_stored.get((name, stored_at)):
+    if stored_at is None and name in (SHIPPED, method):
+        name, model = SHIPPED, shipped_model(method)
+    elif known := _last_stored.get((method, name, stored_at)):
         model = known
     else:
-        if (stored := snapshot.model(name)) is None or stored.about["method"] != "blend":
-            raise InputError(f"blend has no model named {name!r}. Run `literality train FILE --model {name}`.")
+        if (stored := snapshot.model(name)) is None or stored.about["method"] != method:
+            raise InputError(
+                f"{method} has no model named {name!r}. Run `literality train FILE --method {method} --model {name}`."
+            )
         _last_stored.clear()
-        _last_stored[name, stored_at] = model = Model.unpacked(stored.weights)
+        _last_stored[method, name, stored_at] = model = Model.unpacked(stored.weights)
     if digest not in ("", model.digest):
         raise InputError(f"The model is now {name}@{model.digest}, not {wanted}. To use it, give --model {name}.")
     return f"{name}@{model.digest}", model

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from indexer.text.inflection import Lexicon
 from indexer.text.locating import Place, Text, locate
 from indexer.text.phrases import Phrase, spell
+from scorer.encoder.transformer import Span
 
 # The encoders' time grows with these.
 WORDS_A_SIDE = 11
@@ -15,8 +16,6 @@ _MOST_WORDS_BETWEEN = 4
 
 # How the phrase is written in a use.
 MARKS = ("absent", "first capital", "last capital", "hyphen", "between", "missing", "reordered", "inflected")
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class Checkpoint:
     repository: str
     sha256: str  # of its weights, since what we trained means nothing on any others
     megabytes: int
-    layers: tuple[int, ...]  # whose states are read
+    depth: int
 
     @property
     def name(self) -> str:
@@ -30,19 +30,19 @@ class Checkpoint:
 
 
 ROBERTA = Checkpoint(
-    "FacebookAI/roberta-base", "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81", 499, (5, 9)
+    "FacebookAI/roberta-base", "5bde1d28afb363d0103324efeb5afc8b2b397fe5e04beabb9b1ef355255ade81", 499, 12
 )
 MINILM = Checkpoint(
     "sentence-transformers/all-MiniLM-L6-v2",
     "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
     91,
-    (4, 6),
+    6,
 )
 
 
 def installed(checkpoint: Checkpoint, data_folder: Path) -> Path:
-    """The folder that holds the checkpoint's tokeniser, embeddings and graph."""
-    folder = data_folder / "-".join(map(str, (checkpoint.name, checkpoint.sha256[:8], *checkpoint.layers)))
+    """The folder that holds the checkpoint's tokeniser, embeddings and graphs."""
+    folder = data_folder / f"{checkpoint.name}-{checkpoint.sha256[:8]}"
     return build_once(folder, lambda partial: _install(checkpoint, partial))
 
 
@@ -54,7 +54,7 @@ def install_all(data_folder: Path) -> None:
 def _install(checkpoint: Checkpoint, folder: Path) -> None:
     from safetensors.numpy import load_file
 
-    from scorer.encoder.graph import encoder_graph
+    from scorer.encoder.graph import encoder_graphs
 
     settings, tokeniser, tensors = _from_folder(checkpoint) or _from_hub(checkpoint)
     with tensors.open("rb") as file:
@@ -70,7 +70,10 @@ def _install(checkpoint: Checkpoint, folder: Path) -> None:
     positions = weights["embeddings.position_embeddings.weight"][first:]
     np.save(folder / "positions.npy", positions + weights["embeddings.token_type_embeddings.weight"][0])
     np.save(folder / "tokens.npy", weights["embeddings.word_embeddings.weight"])
-    (folder / "layers.onnx").write_bytes(encoder_graph(weights, config, checkpoint.layers).SerializeToString())
+    if "lm_head.bias" in weights:
+        np.save(folder / "bias.npy", weights["lm_head.bias"])
+    for name, graph in encoder_graphs(weights, config):
+        (folder / f"{name}.onnx").write_bytes(graph.SerializeToString())
     shutil.copyfile(tokeniser, folder / "tokenizer.json")
 
 

@@ -34,11 +34,16 @@ class Topics:
 
     def of(self, words: Sequence[str]) -> States:
         """At length one, or zeros if there are only function words."""
-        return unit(sum((self._weighted(w) for w in words if w not in STOP_WORDS), np.zeros_like(self._centre)))
+        return unit(self.of_each(words).sum(axis=0))
+
+    def of_each(self, words: Sequence[str]) -> States:
+        """A row for each content word, longer the rarer it is."""
+        rows = [self._weighted(word) for word in words if word not in STOP_WORDS and word.isalpha()]
+        return np.array(rows, np.float32).reshape(len(rows), len(self._centre))
 
     def _weighted_vector(self, word: str) -> States:
         pieces = self._tokeniser.encode(word, add_special_tokens=False).ids
-        if not pieces or not word.isalpha():
+        if not pieces:
             return np.zeros_like(self._centre)
         rank = max(pieces[0] - _FIRST_WORD, 0) if len(pieces) == 1 else len(self._table)
         return (unit(self._table[pieces].sum(axis=0)) - self._centre) * np.float32(rank / (rank + _HALF_WEIGHT_RANK))

@@ -1,4 +1,4 @@
-"""From texts to the states of their tokens."""
+"""From texts to the states of their tokens, and to the chance of a word in its place."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,44 +18,90 @@ _TOKENS_A_CALL = 768
 _loading = Lock()
 
 States = NDArray[np.float32]
+Integers = NDArray[np.intp]
+Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Encoded:
     states: States  # by token, then by layer
-    spans: NDArray[np.intp]  # where each token starts and ends in the text
+    spans: Integers  # where each token starts and ends in the text
+
+
+def tokens_in(spans: Sequence[Span], tokens: Integers) -> NDArray[np.bool_]:
+    """For each span of the text, which tokens overlap it."""
+    return (tokens[:, 0] < np.array(spans)[:, 1:]) & (tokens[:, 1] > np.array(spans)[:, :1])
 
 
 class Transformer:
-    def __init__(self, folder: Path, layers: int) -> None:
-        import onnxruntime
+    def __init__(self, folder: Path, checkpoint: Checkpoint) -> None:
         from tokenizers import Tokenizer
 
-        self._layers = layers
+        self._folder, self._depth = folder, checkpoint.depth
         self.tokeniser = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokeniser.no_padding()
         self.tokeniser.enable_truncation(_MOST_TOKENS)
         self.tokeniser.encode_special_tokens = True  # "<s>" in a user's text stays text
         self.tokens = np.load(folder / "tokens.npy", mmap_mode="r")
         self._positions = np.load(folder / "positions.npy")
-        options = onnxruntime.SessionOptions()
-        # Idle threads would otherwise take the cores from the servers and the rest of the batch.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = onnxruntime.InferenceSession(folder / "layers.onnx", options, ["CPUExecutionProvider"])
 
-    def encode(self, texts: Sequence[str]) -> Iterator[tuple[int, Encoded]]:
-        """Each text's number and its encoding, in no set order."""
+    def encode(
+        self, texts: Sequence[str], layers: Sequence[int] = (), only: Sequence[Sequence[Span]] | None = None
+    ) -> Iterator[tuple[int, Encoded]]:
+        """Each text's number and its states after these layers, or after the top one, in no set order.
+
+        The last layer is far cheaper given `only`: tokens outside these spans keep their states from the one below.
+        """
+        for numbers, ids, spans in self._batches(texts):
+            wanted = only and np.array([tokens_in(only[n], own).any(0) for n, own in zip(numbers, spans, strict=True)])
+            states = np.stack(self._states(ids, layers or [self._depth], wanted), axis=2)
+            yield from zip(numbers, map(Encoded, states, spans), strict=True)
+
+    def cloze(self, texts: Sequence[str], blanks: Sequence[Span]) -> States:
+        """For each text, the chance that the language model would fill the blank with what stands there."""
+        chances, bias = np.ones(len(texts), np.float32), np.load(self._folder / "bias.npy")
+        rows, answers, states = [], [], []
+        for numbers, ids, spans in self._batches(texts):
+            blank = np.array([tokens_in([blanks[n]], own)[0] for n, own in zip(numbers, spans, strict=True)])
+            (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>"), ids), [self._depth], blank)
+            chances[numbers] = blank.any(axis=1)  # a text may have been cut short of its blank
+            rows.append(np.repeat(numbers, blank.sum(axis=1)))
+            answers.append(ids[blank])
+            states.append(top[blank])
+        if chances.any():
+            logits = self._run("head", states=np.concatenate(states)[None])[0] @ self.tokens.T + bias
+            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+            np.multiply.at(chances, np.concatenate(rows), odds[range(len(odds)), np.concatenate(answers)] / odds.sum(1))
+        return chances
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Integers, Integers]]:
+        """Texts of one length: their numbers, their tokens and those tokens' spans."""
         encodings = [self.tokeniser.encode(text) for text in texts]
         by_length = defaultdict(list)
         for number, encoding in enumerate(encodings):
             by_length[len(encoding)].append(number)
         for length, alike in by_length.items():
             for first in range(0, len(alike), size := _TOKENS_A_CALL // length):
-                numbers = alike[first : first + size]
-                embedded = self.tokens[np.array([encodings[n].ids for n in numbers])] + self._positions[:length]
-                (states,) = self._session.run(None, {"embedded": embedded})
-                for number, own in zip(numbers, states, strict=True):
-                    yield number, Encoded(own.reshape(length, self._layers, -1), np.array(encodings[number].offsets))
+                own = [encodings[number] for number in alike[first : first + size]]
+                yield alike[first : first + size], np.array([e.ids for e in own]), np.array([e.offsets for e in own])
+
+    def _states(self, ids: Integers, layers: Sequence[int], wanted: Any) -> list[States]:
+        states = [self._run("0", states=self.tokens[ids] + self._positions[: ids.shape[1]])]
+        for layer in range(1, max(layers) + (wanted is None)):
+            states.append(self._run(str(layer), states=states[-1], context=states[-1]))
+        if wanted is not None:
+            below = states[-1]
+            places = np.argsort(~wanted, axis=1, kind="stable")[:, : max(wanted.sum(axis=1).max(), 1), None]
+            above = below.copy()
+            own = self._run(str(max(layers)), states=np.take_along_axis(below, places, 1), context=below)
+            np.put_along_axis(above, places, own, 1)
+            states.append(np.where(wanted[..., None], above, below))
+        return [states[layer] for layer in layers]
+
+    def _run(self, name: str, **inputs: States) -> States:
+        with _loading:
+            session = _session(self._folder / f"{name}.onnx")
+        return session.run(None, inputs)[0]
 
 
 def transformer(checkpoint: Checkpoint, data_folder: Path) -> Transformer:
@@ -65,4 +112,14 @@ def transformer(checkpoint: Checkpoint, data_folder: Path) -> Transformer:
 
 @cache
 def _load(checkpoint: Checkpoint, data_folder: Path) -> Transformer:
-    return Transformer(installed(checkpoint, data_folder), len(checkpoint.layers))
+    return Transformer(installed(checkpoint, data_folder), checkpoint)
+
+
+@cache
+def _session(graph: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # Idle threads would otherwise take the cores from the servers and the rest of the batch.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from indexer.names import unknown
-from scorer.blend.model import OWN
 from scorer.evidence import Evidence
 from scorer.method import Method
 from scorer.methods.baseline import baseline
@@ -15,6 +14,7 @@ from scorer.methods.crm_words import word_contexts
 from scorer.methods.custom import OwnFunction, imported, own_method
 from scorer.methods.lstm import Steps, context_steps, lstm, word_steps
 from scorer.methods.neighbours import neighbours
+from scorer.methods.skim import skim
 from scorer.parameters import Parameters, defaults
 from scorer.representations import as_embeddings, as_ranked_lists
 
@@ -40,10 +40,19 @@ METHODS = {
         Method(
             "blend",
             blend,
-            defaults(model=OWN),
+            defaults(model="blend"),
             uses_windows=False,
             uses_vectors=False,
             held_out=partial(blend, held_out=True),
+        ),
+        Method(
+            "skim",
+            skim,
+            defaults(model="skim"),
+            uses_windows=False,
+            uses_vectors=False,
+            uses_kbs=False,
+            held_out=partial(skim, held_out=True),
         ),
         Method("crm", partial(crm, CONTEXTS["crm"]), defaults(*_CRM, "lambda_")),
         Method(

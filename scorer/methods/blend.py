@@ -3,27 +3,20 @@
 from functools import partial
 
 from scorer.blend.explanation import explain
-from scorer.blend.model import READINGS
 from scorer.blend.verdicts import Verdicts
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters
 
-# The encoders' states are kept to about this precision.
-_DIGITS = 4
-
 
 def blend(evidence: Evidence, parameters: Parameters, *, held_out: bool = False) -> Outcome:
     """The score is the chance that the phrase is meant literally, or the rating that people would give it."""
     verdicts = evidence.for_batch(_held_out_verdicts if held_out else Verdicts)
-    case, seen = verdicts.cases.by_row[evidence.row][0], bool(verdicts.seen[evidence.row])
+    case = verdicts.cases.by_row[evidence.row][0]
     words = (case.profile["first"], case.profile["last"])
     known = any(word["occurrences"] or word["parts of speech"].any() for word in words)
     if not (case.scenario or case.senses.candidates or known):
         raise NoEvidenceError("there is no scenario, and the phrase's words are in neither the corpus nor WordNet")
-    chances = [round(chance, _DIGITS) for chance in verdicts.chances[evidence.row].tolist()]
-    by_reading = dict(zip(READINGS, chances, strict=True))
-    reading = max(by_reading, key=by_reading.__getitem__)
     amounts = {
         "scenario": case.scenario,
         "occurrences": int(case.profile["occurrences"]),
@@ -31,13 +24,8 @@ def blend(evidence: Evidence, parameters: Parameters, *, held_out: bool = False)
         "perturbations": int(case.profile["attested"]),
         "candidates": len(case.senses.candidates),
     }
-    return Outcome(
-        by_reading["literal"],
-        partial(explain, evidence, verdicts),
-        seen_in_training=seen and not held_out,
-        details={"reading": reading, "confidence": by_reading[reading], "chances": by_reading, "evidence": amounts},
-        parameters={"model": verdicts.model_name} | ({"held_out": seen} if held_out else {}),
-    )
+    chances = verdicts.chances[evidence.row]
+    return verdicts.judge.outcome(evidence.row, chances, amounts, partial(explain, evidence, verdicts))
 
 
 def _held_out_verdicts(batch: Batch) -> Verdicts:

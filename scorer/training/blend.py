@@ -1,4 +1,4 @@
-"""Training `blend`: adapting the shipped model to a user's ratings, or building one anew."""
+"""Training `blend` or `skim`: adapting the shipped model to a user's ratings, or building one anew."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,11 +41,13 @@ def train_blend(scorer: Scorer, rated: Sequence[Ratings], *, from_scratch: bool,
         )
     if len(np.unique(folds_of(phrases))) < 2:
         raise InputError(f"Training needs ratings of more different phrases: {2 * MEMBERS} will do.")
-    base = None if from_scratch else shipped_model()
+    base = None if from_scratch else shipped_model(scorer.method.name)
     packed = fit(examples, base, seed).packed()
     model = Model.unpacked(packed)
-    about = {"method": "blend", "phrases": list(map(str, model.phrases)), "seed": seed, "from_scratch": from_scratch}
-    scorer.index.save_model(name, about | {"files": [each.name for each in rated]}, packed)
+    about = {"phrases": list(map(str, model.phrases)), "seed": seed, "from_scratch": from_scratch}
+    scorer.index.save_model(
+        name, about | {"method": scorer.method.name, "files": [each.name for each in rated]}, packed
+    )
 
     files = []
     for number, ratings in enumerate(rated):
@@ -54,7 +56,7 @@ def train_blend(scorer: Scorer, rated: Sequence[Ratings], *, from_scratch: bool,
         figures = {which: _figure(each, examples, rows) if rows.any() else None for which, each in compared.items()}
         measure = "macro_f1" if ratings.is_binary else "spearman"
         files.append({"file": ratings.name, "rows": int(rows.sum()), "measure": measure, **figures})
-    return BlendTraining(name, "blend", int(examples.rated.sum()), len(phrases), files)
+    return BlendTraining(name, scorer.method.name, int(examples.rated.sum()), len(phrases), files)
 
 
 def _figure(model: Model, examples: Examples, rows: Mask) -> float | None:

@@ -1,8 +1,9 @@
-"""Rated rows as `blend` learns from them: each with all its evidence, and with less and less of it."""
+"""Rated rows as a network learns from them. For `blend`, each has all its evidence, and less and less of it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from scorer.encoder.transformer import States
 from scorer.evaluation.ratings import Integers, Mask, Ratings
 from scorer.evidence import Batch, Evidence
 from scorer.scoring import Scorer
+from scorer.skim.glances import Glances
 from scorer.training.copies import Pair, padded, plain_names, row_hash, without_capitals
 
 # The shares of the corpus that a row is seen with, and how often. 7% of the shipped model's is the starter text's size.
@@ -27,6 +29,8 @@ _NO_KB, _ONLY_WORDNET = 0.1, 0.5
 _MOST_ROWS = 13_000  # of one file, unless it has more different phrases and ratings than that
 _FEWEST_FOR_USUAL = 3
 _CHUNK = 1_000
+
+_Inputs = tuple[States, Integers, States, list[float], list[float]]  # the first fields of Examples
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Examples:
     states: States
     state_rows: Integers  # by example and share
     clues: States  # by example, share and choice of KBs; the first of each is the whole evidence
+    share_chances: list[float]
     kb_chances: list[float]
     phrases: Hashes
     files: Integers
@@ -62,24 +67,14 @@ def gather(scorer: Scorer, files: Sequence[Ratings], *, with_names: bool = False
     if with_names:
         planned += [(pair, _Row(len(files), 1, True, 1, weight=1, rated=False)) for pair in plain_names(scorer)]
     planned.sort(key=lambda each: each[0][0])  # so that few batches need each phrase's profile
-    found = scorer.apply(_evidence, [pair for pair, _ in planned])
+    skim = scorer.method.name == "skim"
+    found = scorer.apply(_glance if skim else _evidence, [pair for pair, _ in planned])
     usable = [(row, *own) for (_, row), own in zip(planned, found, strict=True) if own]
     if not usable:
         raise InputError("No row has a phrase that can be scored. A phrase needs two or more words.")
-    usable += _usual(usable)
-    rows, phrases, cases = zip(*usable, strict=True)
-
-    choices = _kb_choices({each.kb for own in cases for each in own[0].senses.candidates})
-    starts = range(0, len(cases), _CHUNK)
-    chunks = with_progress(starts, "Thinning the evidence", total=len(starts))
-    clues = np.concatenate([_clues(cases[start : start + _CHUNK], list(choices)) for start in chunks])
-    distinct = list(map(_distinct, cases))
-    lengths = np.array(list(map(len, distinct)))
+    rows, phrases, evidence = zip(*usable, *([] if skim else _usual(usable)), strict=True)
     return Examples(
-        states_of([case for own in distinct for case in own]),
-        (np.cumsum(lengths) - lengths)[:, None] + np.outer(lengths > 1, range(len(SHARES))),
-        clues,
-        list(choices.values()),
+        *(_inputs_of_glances(evidence) if skim else _inputs_of_cases(evidence)),
         hashes_of(phrases),
         np.array([row.file for row in rows]),
         np.array([row.rating for row in rows], np.float32),
@@ -88,6 +83,28 @@ def gather(scorer: Scorer, files: Sequence[Ratings], *, with_names: bool = False
         np.array([row.weight for row in rows], np.float32),
         np.array([row.rated for row in rows]),
     )
+
+
+def _glance(evidence: Evidence) -> tuple[str, Any]:
+    glances = evidence.for_batch(Glances)
+    return evidence.lemmatised, (glances.states[evidence.row], glances.clues[evidence.row])
+
+
+def _inputs_of_glances(glances: Sequence[tuple[States, States]]) -> _Inputs:
+    states, clues = map(np.array, zip(*glances, strict=True))
+    return states, np.arange(len(states))[:, None], clues[:, None, None], [1.0], [1.0]
+
+
+def _inputs_of_cases(cases: Sequence[list[Case]]) -> _Inputs:
+    choices = _kb_choices({each.kb for own in cases for each in own[0].senses.candidates})
+    starts = range(0, len(cases), _CHUNK)
+    chunks = with_progress(starts, "Thinning the evidence", total=len(starts))
+    clues = np.concatenate([_clues(cases[start : start + _CHUNK], list(choices)) for start in chunks])
+    distinct = list(map(_distinct, cases))
+    lengths = np.array(list(map(len, distinct)))
+    states = states_of([case for own in distinct for case in own])
+    state_rows = (np.cumsum(lengths) - lengths)[:, None] + np.outer(lengths > 1, range(len(SHARES)))
+    return states, state_rows, clues, list(SHARES.values()), list(choices.values())
 
 
 def _capped(ratings: Ratings) -> Mask:

@@ -1,4 +1,4 @@
-"""Fitting the members of a `blend` model, from nothing or from another model's weights."""
+"""Fitting the members of a `blend` or `skim` model, from nothing or from another model's weights."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from indexer.progress import with_progress
 from scorer.blend.model import MEMBERS, Model, folds_of, standardised
 from scorer.encoder.transformer import States
 from scorer.evaluation.ratings import Integers
-from scorer.training.examples import SHARES, Examples
+from scorer.training.examples import Examples
 
 # A member is trained as this many separate networks, whose mean is then written as one.
 _STRANDS, _STRAND_WIDTH = 4, 48
@@ -77,7 +77,7 @@ def _fit_member(examples: Examples, rows: Integers, base: Mapping[str, States] |
     optimiser = torch.optim.AdamW(groups, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / _WARM_UP_STEPS, 1 - n / steps))
     noise = torch.from_numpy(np.minimum(_NOISE * examples.weights**0.5, _MOST_NOISE))
-    chances = (examples.weights[rows], list(SHARES.values()), examples.kb_chances)
+    chances = (examples.weights[rows], examples.share_chances, examples.kb_chances)
     draws = [torch.multinomial(torch.tensor(each), steps * size, replacement=True).view(steps, -1) for each in chances]
     for drawn, share, kbs in zip(*(each.numpy() for each in draws), strict=True):
         batch = rows[drawn]

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from indexer.errors import InputError, LiteralityError
 from indexer.formats.files import AnyPath
 from indexer.names import checked_name
+from scorer.blend.model import SHIPPED_FILES
 from scorer.evaluation.ratings import read_each
 from scorer.methods import STEPS
 from scorer.scoring import Scorer
@@ -24,11 +25,13 @@ def train(
 ) -> BlendTraining | LstmTraining:
     """Train the scorer's method, and store the model under the name that its parameter `model` gives.
 
-    `blend` starts from the shipped model unless `from_scratch`. An LSTM is fitted `seeds` times, from `seed` on.
+    `blend` and `skim` start from the shipped model unless `from_scratch`. An LSTM is fitted `seeds` times.
     """
     method = scorer.method.name
-    if method not in ("blend", *STEPS):
-        raise InputError(f"{method} is not a method that is trained. Choose --method blend, {' or '.join(STEPS)}.")
+    if method not in (*SHIPPED_FILES, *STEPS):
+        raise InputError(
+            f"{method} is not a method that is trained. Choose --method blend, skim, {' or '.join(STEPS)}."
+        )
     if seeds < 1 or not 0 <= seed < 2**32:
         raise InputError("--seeds must be at least 1, and --seed from 0 to 4,294,967,295.")
     checked_name(scorer.parameters.model, "model")

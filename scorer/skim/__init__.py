@@ -1,0 +1,1 @@
+"""The evidence of `skim`, which reads only the words around a phrase."""
