@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath
+from indexer.formats.files import AnyPath, extension
 from indexer.formats.phrase_file import PhraseFile, read_phrase_file, write_table
 from indexer.formats.records import Skipped
 from indexer.progress import say
@@ -14,8 +14,9 @@ from indexer.skips import SkipCounter
 from indexer.text.phrases import Phrase, parse_scorable
 from scorer.result import Result
 
-Phrases = AnyPath | Iterable[str]
+Phrases = AnyPath | Iterable[AnyPath]
 
+_EXTENSIONS = ("txt", "csv", "tsv", "jsonl", "json", "xlsx", "xls", "md")
 _ADDED = (
     "score",
     "reading",
@@ -49,24 +50,36 @@ def write_results(
     return written
 
 
-def phrase_list(given: Phrases) -> dict[Phrase, str]:
-    """Each different phrase of a list or a file, with its first spelling. A file's unusable rows are passed over."""
-    if not isinstance(given, os.PathLike) and not (isinstance(given, str) and _names_a_file(given)):
-        return {parse_scorable(text): text for text in reversed([given] if isinstance(given, str) else [*given])}
+def phrase_list(given: Phrases, column: str | None = None) -> dict[Phrase, str]:
+    """Each different phrase among these phrases and phrase files, in order, with its first spelling."""
     phrases: dict[Phrase, str] = {}
-    skips = SkipCounter(Path(given))
-    for row in {row.phrase: row for row in read_phrase_file(given).rows if row.phrase}.values():
+    for each in [given] if isinstance(given, str | os.PathLike) else given:
+        own = _phrases_in(Path(each), column) if names_a_file(each) else {parse_scorable(str(each)): str(each)}
+        for phrase, text in own.items():
+            phrases.setdefault(phrase, text)
+    return phrases
+
+
+def names_a_file(given: object) -> bool:
+    """Even one that is missing, since `phrases.csv` would otherwise be searched for as two words."""
+    if not isinstance(given, str):
+        return isinstance(given, os.PathLike)
+    there = os.path.exists(given) and not os.path.isdir(given)  # noqa: PTH110, PTH112 (Path raises for long text)
+    return there or given == "-" or extension(Path(given)) in _EXTENSIONS
+
+
+def _phrases_in(path: Path, column: str | None) -> dict[Phrase, str]:
+    """Unusable rows are passed over."""
+    phrases: dict[Phrase, str] = {}
+    skips = SkipCounter(path)
+    for row in {row.phrase: row for row in read_phrase_file(path, phrase_column=column).rows if row.phrase}.values():
         try:
             phrases.setdefault(parse_scorable(row.phrase), row.phrase)
         except InputError as error:
             skips.note(Skipped(row.line, str(error).removesuffix(".")))
     if not phrases:
-        raise InputError(f"{given} has no phrase of two or more words. Put one on each line.")
+        raise InputError(f"{path} has no phrase of two or more words. Put one on each line.")
     return phrases
-
-
-def _names_a_file(text: str) -> bool:
-    return len(text.split()) == 1 or os.path.exists(text)  # noqa: PTH110
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

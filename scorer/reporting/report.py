@@ -21,10 +21,10 @@ from indexer.text.phrases import parse_phrase
 from scorer.blend.model import READINGS
 from scorer.blend.senses import worth_reading
 from scorer.pages.rendering import page_file, render
+from scorer.phrase_files import names_a_file
 from scorer.reporting.senses import Sense, find_senses
 from scorer.reporting.uses import uses_in
 from scorer.studying.findings import Finding
-from scorer.studying.phrase_lists import names_a_file
 from scorer.studying.study import Study, study
 
 # Not the default run, where a report's small sample would replace a long study of the same phrase.

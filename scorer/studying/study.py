@@ -18,10 +18,10 @@ from indexer.progress import progress_bar, say
 from indexer.spool import Spool
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import DEFAULT_METHOD, AnyMethod
+from scorer.phrase_files import Phrases, phrase_list
 from scorer.result import Result
 from scorer.scoring import Scorer
 from scorer.studying.findings import OCCURRENCE_COLUMNS, Finding, Scope, Scored, Summary, Verdict, summarise
-from scorer.studying.phrase_lists import listed_phrases
 
 SAMPLE = 100
 MAX_SAMPLE = 20_000
@@ -50,7 +50,7 @@ class Study(Sequence[Summary]):
 
 def study(
     index: Index,
-    phrases: AnyPath | Iterable[AnyPath],
+    phrases: Phrases,
     *,
     corpora: str | Sequence[str] | None = None,
     where: Where | None = None,
@@ -72,7 +72,8 @@ def study(
     if sample is not None and not (isinstance(sample, Integral) and 1 <= sample <= MAX_SAMPLE):
         raise InputError(f"A sample has 1 to {MAX_SAMPLE:,} occurrences, not {sample!r}. For more, use --all.")
     run = run if run is None else checked_name(run, "run")
-    listed = listed_phrases(phrases, phrase_column)
+    if not (listed := phrase_list(phrases, phrase_column)):
+        raise InputError("There is no phrase to study. Give some, or a file with one a line.")
     corpora = corpora or options.pop("corpus", None)  # as every other call names its one
     names: Sequence[str | None] = [corpora] if isinstance(corpora, str) else [*dict.fromkeys(corpora or [None])]
     studied = [_corpus(index, name) for name in names]
