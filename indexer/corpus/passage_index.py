@@ -1,6 +1,7 @@
 """A corpus's index on the search server: its mapping, and the searches that it answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 
 from indexer.stores.search import Json
 from indexer.text.passages import SEAM, Passage
@@ -56,6 +57,8 @@ _OCCURRENCES = (
 _NO_SEAMS = {"range": {"sample": {"gt": SEAM}}}
 _ORDER = ("sample", "place", "part")
 _LAST = 2**62
+_SHORTEST_RANGE = 16
+_MOST_RANGES = 200  # a query may have 1,024 clauses
 # After every seam and before every passage, which spares each search a filter.
 FIRST_PAGE = (0, -1, 0)
 NEWEST_PART: Json = {"size": 0, "track_total_hits": False, "aggs": {"newest": {"max": {"field": "part"}}}}
@@ -78,8 +81,15 @@ def parts_filter(last: int, others: Iterable[int]) -> Json:
 
 
 def in_parts(parts: Sequence[int]) -> Json:
+    """An ingest of small files leaves long runs of numbers, each of which is asked for as one range."""
+    runs = [[part for _, part in run] for _, run in groupby(enumerate(sorted(parts)), lambda each: each[1] - each[0])]
+    runs.sort(key=len, reverse=True)
+    long = sum(len(run) >= _SHORTEST_RANGE for run in runs[:_MOST_RANGES])
+    ranges = [{"range": {"part": {"gte": run[0], "lte": run[-1]}}} for run in runs[:long]]
+    rest = [part for run in runs[long:] for part in run]
     most = 50_000  # both servers refuse a list of more than 65,536 terms
-    return {"bool": {"should": [{"terms": {"part": parts[at : at + most]}} for at in range(0, len(parts), most)]}}
+    lists = [{"terms": {"part": rest[at : at + most]}} for at in range(0, len(rest), most)]
+    return {"bool": {"should": [*ranges, *lists]}}
 
 
 def census(parts: Json) -> Json:
