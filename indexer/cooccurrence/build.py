@@ -2,7 +2,6 @@
 
 from collections import Counter
 from itertools import chain
-from tempfile import gettempdir
 
 import numpy as np
 
@@ -39,19 +38,13 @@ def ensure_matrix(db: Connection, search: SearchServer, name: str, window: int) 
         corpus = existing_corpus(db, name)
         if not find_matrix(db, corpus, window):
             say(f"Counting co-occurrences in the {corpus.words:,} words of corpus {name!r}, once.")
-            try:
-                with db.transaction():
-                    _build(db, CorpusReader(db, search, corpus), window)
-            except OSError as error:
-                raise StoreError(
-                    f"Counting needs a temporary file in {gettempdir()}: {error.strerror}. "
-                    "Make room there, or name another folder in TMPDIR."
-                ) from None
+            with db.transaction():
+                _build(db, CorpusReader(db, search, corpus), window)
             db.execute("ANALYZE cooccurrence_row")
 
 
 def _build(db: Connection, reader: CorpusReader, window: int) -> None:
-    lemmas, numbers = _vocabulary(db, reader.corpus.id)
+    lemmas, numbers = _vocabulary(db, reader.commonest_words(MAX_FORMS))
     frequencies = np.array(list(lemmas.values()), np.int64)
     totals = np.zeros_like(frequencies)
     key = [reader.corpus.id, reader.corpus.state, window]
@@ -76,10 +69,8 @@ def _build(db: Connection, reader: CorpusReader, window: int) -> None:
     )
 
 
-def _vocabulary(db: Connection, corpus: int) -> tuple[dict[str, int], dict[str, int]]:
+def _vocabulary(db: Connection, forms: dict[str, int]) -> tuple[dict[str, int], dict[str, int]]:
     """Each lemma's frequency, in the order of their numbers, and the number of each written form's lemma."""
-    query = "SELECT word, frequency FROM word_count WHERE corpus_id = %s ORDER BY frequency DESC, word LIMIT %s"
-    forms: dict[str, int] = dict(db.execute(query, [corpus, MAX_FORMS]).fetchall())
     lexicon = lexicon_of(db, forms)
     lemmatised = {form: lemma_of(form, lexicon) for form in forms}
     frequencies: Counter[str] = Counter()

@@ -1,0 +1,1 @@
+"""Finding a corpus's expressions, and exporting those that are almost never literal. See docs/discover.md."""

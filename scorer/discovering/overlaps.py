@@ -1,0 +1,37 @@
+"""Of two entries for one expression, keeping the better."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from indexer.snapshot import Snapshot
+from indexer.text.phrases import Pattern, Phrase, opens
+from scorer.discovering.shortlist import Entry
+
+
+def distinct(
+    snapshot: Snapshot, entries: Sequence[Entry], counts: Mapping[Phrase, int], kinds: Mapping[Phrase, str]
+) -> list[Phrase]:
+    """Where one lies within another of its kind, the longer stays if it has most of the shorter's occurrences.
+
+    Names may hold names, as "new york times" does. Where one is a form of another, the more frequent stays.
+    """
+    phrases = [each.phrase for each in entries if counts[each.phrase]]
+    opening: dict[str, list[tuple[Phrase, Pattern]]] = defaultdict(list)
+    for phrase, patterns in zip(phrases, snapshot.patterns(phrases), strict=True):
+        for pattern in patterns:
+            for form in pattern[0] or ():
+                opening[form].append((phrase, pattern))
+    dropped = set()
+    for entry in entries:
+        outer, words = entry.phrase, entry.written
+        for start, word in enumerate(words):
+            for inner, pattern in opening[word]:
+                if inner == outer or not opens(pattern, words[start:]):
+                    continue
+                if len(pattern) == len(words):
+                    dropped.add(max(inner, outer, key=lambda phrase: (-counts[phrase], len(" ".join(phrase)), phrase)))
+                elif 2 * counts[outer] > counts[inner]:
+                    dropped.add(inner)
+                elif kinds[inner] == kinds[outer] != "name":
+                    dropped.add(outer)
+    return [phrase for phrase in phrases if phrase not in dropped]

@@ -1,0 +1,128 @@
+"""What a sample of each candidate's windows shows: whether it is a whole expression, and whether it is a name."""
+
+import numpy as np
+
+from indexer.cooccurrence.packing import Integers
+from indexer.ngrams.coding import (
+    AFTER_COLON,
+    AFTER_HYPHEN,
+    AFTER_MARKUP,
+    CAPITAL,
+    OPENS_SENTENCE,
+    PARTED,
+    Codes,
+)
+from indexer.ngrams.counts import LONGEST, Ngrams
+from indexer.ngrams.samples import SIDE, Samples
+from indexer.text.function_words import PREPOSITIONS
+from scorer.discovering.candidates import DETERMINING, Candidates, Flags, Numbers, stretch
+from scorer.discovering.vocabulary import Vocabulary
+
+_USUALLY = 0.5
+_MOSTLY = 0.6
+_NEARLY_ALWAYS = 0.75
+_FEWEST_DOCUMENTS = 3
+# A corpus of a few books may well have an expression in only one.
+_MANY_DOCUMENTS = 50
+# Below this share of the occurrences of an expression within it, an n-gram is only a use of that one.
+_OWN_SHARE = 0.25
+_NO_MARKS = np.uint32(0)
+
+
+class Usage:
+    """Each answer has a value for each candidate."""
+
+    def __init__(self, found: Candidates, samples: Samples, vocabulary: Vocabulary) -> None:
+        self._found, self._samples, self._vocabulary = found, samples, vocabulary
+        self._content = vocabulary.content
+        self._lengths = found.lengths[samples.owners]
+
+    def capitals(self) -> tuple[Numbers, Numbers]:
+        """How often the first content word has a capital, where no sentence opens with it; and the last."""
+        content = self._content[self._found.lemmas]
+        shares = []
+        for places in (content.argmax(axis=1), LONGEST - 1 - content[:, ::-1].argmax(axis=1)):
+            codes = self._at(places[self._samples.owners])
+            telling = codes & OPENS_SENTENCE == 0
+            capitals = self._samples.mean(telling & (codes & CAPITAL > 0))
+            shares.append((capitals + 1e-9 * self._share(codes, CAPITAL)) / (self._samples.mean(telling) + 1e-9))
+        return shares[0], shares[1]
+
+    def nominal(self) -> Flags:
+        """Unlike "in Paris"."""
+        lemmas = self._found.lemmas
+        return self._content[lemmas[:, 0]] & self._content[lemmas[np.arange(len(lemmas)), self._found.lengths - 1]]
+
+    def no_running_text(self) -> Flags:
+        """Headings and cues such as "(Laughter and applause.)", speakers' labels, and markup."""
+        first, after = self._at(0), self._at(self._lengths)
+        opens = first & OPENS_SENTENCE > 0
+        alone = self._samples.mean(opens & (after & (OPENS_SENTENCE | AFTER_COLON) > 0))
+        labels = self._share(after, AFTER_COLON)
+        return (np.maximum(alone, labels) > _USUALLY) | (self._share(first | after, AFTER_MARKUP) > _USUALLY)
+
+    def hyphenated(self) -> Flags:
+        """One word, such as "non-profit"; or cut out of one, as "term growth" is."""
+        one_word = (self._found.lengths == 2) & (self._share(self._at(1), AFTER_HYPHEN) > _NEARLY_ALWAYS)
+        return one_word | (self._share(self._at(0) | self._at(self._lengths), AFTER_HYPHEN) > _USUALLY)
+
+    def fragments(self) -> Flags:
+        """Parts of longer expressions and of boilerplate: the same word usually stands at the same distance."""
+        found, vocabulary, lengths = self._found, self._vocabulary, self._lengths
+        fixed = np.zeros(len(found.keys), np.bool_)
+        for distance in range(1, SIDE - 1):
+            for codes in (self._at(-distance), self._at(lengths + distance - 1)):
+                lemmas = vocabulary.lemmas_at(codes)
+                fixed |= self._predictable(lemmas * self._content[lemmas], _MOSTLY)
+
+        prepositions = vocabulary.among(PREPOSITIONS)
+        # "same page" lacks "on the", but "kick the bucket" does not lack "to".
+        article = vocabulary.among(DETERMINING)[vocabulary.lemmas_at(self._at(-1))]
+        before = vocabulary.lemmas_at(self._at(-1 - article))
+        joined = (self._at(0) | np.where(article, self._at(-1), _NO_MARKS)) & PARTED == 0
+        infinitive = vocabulary.among({"to"})[before] & ~article & found.verbal[self._samples.owners]
+        fixed |= self._predictable(before * (prepositions[before] & joined & ~infinitive), _MOSTLY)
+
+        # "shed light" lacks "on", but "lion's share" does not lack "of".
+        codes = self._at(lengths)
+        after = vocabulary.lemmas_at(codes)
+        governs = (found.verbal | prepositions[found.lemmas[:, 0]]) & (found.lengths < LONGEST)
+        return fixed | governs & self._predictable(
+            after * (prepositions[after] & (codes & PARTED == 0)), _NEARLY_ALWAYS
+        )
+
+    def spread(self) -> Numbers:
+        """How many documents there are to a window, up to 1."""
+        samples = self._samples
+        return samples.mean((np.diff(samples.documents, prepend=-1) != 0) | (np.diff(samples.owners, prepend=-1) != 0))
+
+    def too_local(self, documents: int) -> Flags:
+        needed = np.minimum(_FEWEST_DOCUMENTS, self._found.counts) if documents >= _MANY_DOCUMENTS else 1
+        return np.round(self.spread() * self._samples.sizes) < needed
+
+    def extensions(self, ngrams: Ngrams) -> Flags:
+        """Such as "cut red tape" and "of red tape"."""
+        found, columns = self._found, np.arange(LONGEST)
+        content, loose = self._content[found.lemmas], np.zeros(len(found.keys), np.bool_)
+        for rest in (content & (columns > 0), content & (columns < found.lengths[:, None] - 1)):
+            core = stretch(found.lemmas, rest.argmax(axis=1), LONGEST - rest[:, ::-1].argmax(axis=1))
+            loose |= (rest.sum(axis=1) > 1) & (found.counts < _OWN_SHARE * ngrams.count(core))
+        return loose
+
+    def _at(self, places: Integers | int) -> Codes:
+        """Of each window, the word so far from the start of its candidate."""
+        windows = self._samples.windows
+        return windows[:, SIDE + places] if isinstance(places, int) else windows[np.arange(len(windows)), SIDE + places]
+
+    def _share(self, codes: Codes, marks: np.uint32) -> Numbers:
+        return self._samples.mean(codes & marks > 0)
+
+    def _predictable(self, lemmas: Integers, share: float) -> Flags:
+        """Whether one lemma is in over this share of a candidate's windows, by a margin that a few cannot give."""
+        known = np.flatnonzero(lemmas)
+        pairs, counts = np.unique(
+            self._samples.owners[known].astype(np.int64) << 16 | lemmas[known], return_counts=True
+        )
+        most = np.zeros(self._samples.ngrams, np.int64)
+        np.maximum.at(most, pairs >> 16, counts)
+        return most > share * self._samples.sizes + 0.5
