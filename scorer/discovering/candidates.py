@@ -10,7 +10,7 @@ from indexer.cooccurrence.packing import Integers
 from indexer.ngrams.counts import LONGEST, PLACE_VALUES, Lemmas, Ngrams, lemmas_in
 from indexer.text.function_words import PREPOSITIONS
 from indexer.text.inflection import UNKNOWN, VERB, may_be_verb
-from scorer.discovering.vocabulary import ONESELF, OWNER, Vocabulary
+from scorer.discovering.vocabulary import NUMERALS, ONESELF, OWNER, Vocabulary
 
 Numbers = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
@@ -50,6 +50,10 @@ class Candidates:
         return np.count_nonzero(self.lemmas, axis=1)
 
     @property
+    def last(self) -> Lemmas:
+        return self.lemmas[np.arange(len(self.lemmas)), self.lengths - 1]
+
+    @property
     def strength(self) -> Numbers:
         """Association alone would favour the rare, and with more weight on frequency "two years" would lead."""
         return self.association * np.cbrt(self.counts)
@@ -63,8 +67,7 @@ def find_candidates(ngrams: Ngrams, vocabulary: Vocabulary, fewest: int) -> Cand
     kept = (ngrams.counts >= fewest) & (ngrams.keys % PLACE_VALUES[0] > 0)
     keys, counts = ngrams.keys[kept], ngrams.counts[kept]
     lemmas = lemmas_in(keys)
-    verbs = np.array([may_be_verb(lemma, vocabulary.lexicon) for lemma in vocabulary.lemmas])
-    found = Candidates(keys, lemmas, counts, np.zeros(len(keys)), verbs[lemmas[:, 0]])
+    found = Candidates(keys, lemmas, counts, np.zeros(len(keys)), _verbs(vocabulary)[lemmas[:, 0]])
     found = found[_well_formed(found, ngrams, vocabulary)]
     found.association[:] = _association(found, ngrams)
     found = found[found.association >= _ASSOCIATED * np.log2(ngrams.words)]
@@ -78,6 +81,10 @@ def stretch(lemmas: Lemmas, starts: Integers | int, ends: Integers | int) -> Lem
     return moved * (columns < np.reshape(ends, (-1, 1)))
 
 
+def _verbs(vocabulary: Vocabulary) -> Flags:
+    return np.array([may_be_verb(lemma, vocabulary.lexicon) for lemma in vocabulary.lemmas])
+
+
 def _association(found: Candidates, ngrams: Ngrams) -> Numbers:
     """Pointwise mutual information, in bits, across the weakest joint: log2(f(ab) N / f(a) f(b))."""
     weakest = np.zeros(len(found.keys))
@@ -89,14 +96,16 @@ def _association(found: Candidates, ngrams: Ngrams) -> Numbers:
 
 def _well_formed(found: Candidates, ngrams: Ngrams, vocabulary: Vocabulary) -> Flags:
     among, content, lemmas, lengths = vocabulary.among, vocabulary.content, found.lemmas, found.lengths
-    first, second, last = lemmas[:, 0], lemmas[:, 1], lemmas[np.arange(len(lemmas)), lengths - 1]
+    first, second, last = lemmas[:, 0], lemmas[:, 1], found.last
     usually_verbs = np.array([vocabulary.lexicon.get(each, UNKNOWN).share[VERB] > 0.5 for each in vocabulary.lemmas])
-    infinitive = among({"to"})[first] & usually_verbs[second]
-    opens = (content | among(_OPENERS))[first] & ~infinitive | among(_LIGHT_VERBS)[first] & among(DETERMINING)[second]
+    infinitive = among({"to"})[first] & np.where(lengths == 2, usually_verbs[second], _verbs(vocabulary)[second])
+    opens = (content & ~among(NUMERALS) | among(_OPENERS))[first] & ~infinitive
+    opens |= among(_LIGHT_VERBS)[first] & among(DETERMINING)[second]
 
     inside = (content | among(_INSIDE))[lemmas] | (np.arange(LONGEST) >= lengths[:, None] - 1)
     # After a function word, 's is "is" or "us".
     inside[:, 1:] &= ~among({"'s"})[lemmas[:, 1:]] | content[lemmas[:, :-1]]
+    inside[:, 1:] &= ~(among({OWNER})[lemmas[:, 1:]] & among({"and", "or"})[lemmas[:, :-1]])
 
     governed = found.counts >= _GOVERNED * ngrams.count(stretch(lemmas, 0, lengths - 1))
     governs = (lengths > 2) & (found.verbal | among(PREPOSITIONS)[first])

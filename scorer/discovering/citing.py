@@ -16,6 +16,7 @@ _UNINFLECTED = 0.2
 # A verb that keeps one form more often than this is cited in it: "written in stone".
 _FROZEN = 0.8
 _ENOUGH_TO_TELL = 5
+_PLURAL_OWNERS = frozenset({"our", "their"})
 _SUBJECTS = {"i": "my", "you": "your", "he": "his", "she": "her", "we": "our", "they": "their"}
 
 
@@ -27,25 +28,28 @@ class Variants:
     @classmethod
     def of(cls, lemmas: Sequence[str], windows: Codes, vocabulary: Vocabulary) -> "Variants":
         texts = [[vocabulary.forms[form] for form in window] for window in (windows >> MARK_BITS).tolist()]
-        written = Counter(tuple(words[SIDE : SIDE + len(lemmas)]) for words in texts)
-        usual = min(written, key=lambda variant: (-written[variant], variant))
+        variants = [tuple(words[SIDE : SIDE + len(lemmas)]) for words in texts]
+        # They risk their lives, but one risks one's life.
+        cited = [each for each in variants if OWNER not in lemmas or _PLURAL_OWNERS.isdisjoint(each)] or variants
+        usual = Counter(cited).most_common(1)[0][0]
         plain: list[str] = []
         frozen: list[str] = []
         for place, (lemma, word) in enumerate(zip(lemmas, usual, strict=True)):
-            forms = Counter(words[SIDE + place] for words in texts)
-            share = forms[word] / len(texts)
-            if lemma in (OWNER, ONESELF) and not (word in ("its", "itself") and share > 0.5):
+            forms = Counter(each[place] for each in cited)
+            share = forms[word] / len(cited)
+            if lemma in (OWNER, ONESELF) and not (word in ("its", "itself") and forms[word] > len(variants) / 2):
                 slot = [ONESELF] if lemma == ONESELF else [_owner(texts, SIDE + place), "'s"]
                 plain, frozen = plain + slot, frozen + slot
                 continue
             verb = place == 0 and may_be_verb(lemma, vocabulary.lexicon)
             conjugated = verb and (
-                share <= _FROZEN or usual[1] in DETERMINERS or (usual[1] in STOP_WORDS and len(texts) < _ENOUGH_TO_TELL)
+                share <= _FROZEN or usual[1] in DETERMINERS or (usual[1] in STOP_WORDS and len(cited) < _ENOUGH_TO_TELL)
             )
-            varies = conjugated or (forms[lemma] >= _UNINFLECTED * len(texts) and word not in STOP_WORDS)
+            conjugated |= place == 2 and usual[1] == "and" and plain[0] != frozen[0]  # wax and wane
+            varies = conjugated or (forms[lemma] >= _UNINFLECTED * len(cited) and word not in STOP_WORDS)
             plain.append(lemma if varies else word)
             frozen.append(word)
-        return cls(written, (tuple(plain), tuple(frozen)))
+        return cls(Counter(variants), (tuple(plain), tuple(frozen)))
 
     @property
     def usual(self) -> Phrase:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from indexer.snapshot import Snapshot
+from indexer.text.function_words import STOP_WORDS
 from indexer.text.phrases import Pattern, Phrase, opens
 from scorer.discovering.shortlist import Entry
 
@@ -32,6 +33,12 @@ def distinct(
                     dropped.add(max(inner, outer, key=lambda phrase: (-counts[phrase], len(" ".join(phrase)), phrase)))
                 elif 2 * counts[outer] > counts[inner]:
                     dropped.add(inner)
-                elif kinds[inner] == kinds[outer] != "name":
+                elif kinds[inner] == kinds[outer] != "name" and _the_same_idea(inner, words):
                     dropped.add(outer)
     return [phrase for phrase in phrases if phrase not in dropped]
+
+
+def _the_same_idea(inner: Phrase, outer: Phrase) -> bool:
+    """As with "lame duck session" and "boil down to". But "roll up one's sleeves" is more than "roll up"."""
+    within, in_all = (sum(word not in STOP_WORDS for word in phrase) for phrase in (inner, outer))
+    return within > 1 or within == in_all

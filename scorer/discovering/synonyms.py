@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from indexer.snapshot import Snapshot
 from indexer.text.function_words import POSSESSIVES, REFLEXIVES
-from indexer.text.phrases import ANY, Phrase, is_slot, opens, spell, unspell
+from indexer.text.phrases import ANY, Phrase, is_slot, spell, unspell
 from indexer.text.tokens import words_of_each
 
 # A rule has no wildcards, so an open slot is filled with what so many windows have in it.
@@ -23,7 +23,7 @@ def written_forms(snapshot: Snapshot, phrases: Sequence[Phrase]) -> Iterator[lis
     for phrase, counted in zip(phrases, snapshot.reader.counts_by_form(searched), strict=True):
         forms = [unspell(form) for form in counted]
         if any(ANY in form for form in forms):
-            ((_, sample),) = snapshot.samples([phrase], 1, _WINDOWS_FOR_SLOTS)
+            ((_, sample),) = snapshot.samples([phrase], snapshot.corpus.window, _WINDOWS_FOR_SLOTS)
             forms += map(tuple, words_of_each([window.as_written()[1] for window in sample.windows]))
         if any(is_slot(phrase, at) or (at and word in ("your", "yourself")) for at, word in enumerate(phrase)):
             forms += [other for form in forms for other in _with_each_pronoun(form, phrase)]
@@ -33,7 +33,7 @@ def written_forms(snapshot: Snapshot, phrases: Sequence[Phrase]) -> Iterator[lis
 
 def _with_each_pronoun(form: Phrase, phrase: Phrase) -> Iterator[Phrase]:
     for at, word in enumerate(form):
-        if opens((None, frozenset(["'s"])), form[at:]) and word == ANY and ANY not in form[:at]:
+        if form[at : at + 2] == (ANY, "'s") and ANY not in form[:at]:
             yield from ((*form[:at], owner, *form[at + 2 :]) for owner in sorted(POSSESSIVES))
         for pronouns in (POSSESSIVES, REFLEXIVES):
             if word in pronouns and (word not in phrase or word in ("your", "yourself", "oneself")):

@@ -16,11 +16,12 @@ from indexer.ngrams.counts import LONGEST, Ngrams
 from indexer.ngrams.samples import SIDE, Samples
 from indexer.text.function_words import PREPOSITIONS
 from scorer.discovering.candidates import DETERMINING, Candidates, Flags, Numbers, stretch
-from scorer.discovering.vocabulary import Vocabulary
+from scorer.discovering.vocabulary import FUNCTION_LEMMAS, NUMERALS, Vocabulary
 
 _USUALLY = 0.5
 _MOSTLY = 0.6
 _NEARLY_ALWAYS = 0.75
+_ALL_BUT_ALWAYS = 0.9
 _FEWEST_DOCUMENTS = 3
 # A corpus of a few books may well have an expression in only one.
 _MANY_DOCUMENTS = 50
@@ -50,8 +51,7 @@ class Usage:
 
     def nominal(self) -> Flags:
         """Unlike "in Paris"."""
-        lemmas = self._found.lemmas
-        return self._content[lemmas[:, 0]] & self._content[lemmas[np.arange(len(lemmas)), self._found.lengths - 1]]
+        return self._content[self._found.lemmas[:, 0]] & self._content[self._found.last]
 
     def no_running_text(self) -> Flags:
         """Headings and cues such as "(Laughter and applause.)", speakers' labels, and markup."""
@@ -67,29 +67,35 @@ class Usage:
         return one_word | (self._share(self._at(0) | self._at(self._lengths), AFTER_HYPHEN) > _USUALLY)
 
     def fragments(self) -> Flags:
-        """Parts of longer expressions and of boilerplate: the same word usually stands at the same distance."""
-        found, vocabulary, lengths = self._found, self._vocabulary, self._lengths
-        fixed = np.zeros(len(found.keys), np.bool_)
+        """Parts of longer expressions, and of boilerplate."""
+        fixed = self._lacks_an_opening() | self._lacks_a_close()
+        # The same word usually stands at the same distance.
         for distance in range(1, SIDE - 1):
-            for codes in (self._at(-distance), self._at(lengths + distance - 1)):
-                lemmas = vocabulary.lemmas_at(codes)
+            for codes in (self._at(-distance), self._at(self._lengths + distance - 1)):
+                lemmas = self._vocabulary.lemmas_at(codes)
                 fixed |= self._predictable(lemmas * self._content[lemmas], _MOSTLY)
+        return fixed
 
-        prepositions = vocabulary.among(PREPOSITIONS)
-        # "same page" lacks "on the", but "kick the bucket" does not lack "to".
-        article = vocabulary.among(DETERMINING)[vocabulary.lemmas_at(self._at(-1))]
-        before = vocabulary.lemmas_at(self._at(-1 - article))
+    def _lacks_an_opening(self) -> Flags:
+        """As "same page" lacks "on the", and "years ago" a number. But "kick the bucket" does not lack "to"."""
+        among, lemmas_at = self._vocabulary.among, self._vocabulary.lemmas_at
+        article = among(DETERMINING)[lemmas_at(self._at(-1))]
+        before = lemmas_at(self._at(-1 - article))
         joined = (self._at(0) | np.where(article, self._at(-1), _NO_MARKS)) & PARTED == 0
-        infinitive = vocabulary.among({"to"})[before] & ~article & found.verbal[self._samples.owners]
-        fixed |= self._predictable(before * (prepositions[before] & joined & ~infinitive), _MOSTLY)
+        infinitive = among({"to"})[before] & ~article & self._found.verbal[self._samples.owners]
+        governed = self._predictable(before * (among(PREPOSITIONS)[before] & joined & ~infinitive), _MOSTLY)
+        return governed | self._predictable(among(NUMERALS | {""})[before] & joined & ~article, _MOSTLY)
 
-        # "shed light" lacks "on", but "lion's share" does not lack "of".
-        codes = self._at(lengths)
-        after = vocabulary.lemmas_at(codes)
+    def _lacks_a_close(self) -> Flags:
+        """As "shed light" lacks "on", "over the last" a noun, and "de la" a name. "lion's share" does not lack "of"."""
+        found, among, codes = self._found, self._vocabulary.among, self._at(self._lengths)
+        after, joined = self._vocabulary.lemmas_at(codes), codes & PARTED == 0
+        prepositions = among(PREPOSITIONS)
         governs = (found.verbal | prepositions[found.lemmas[:, 0]]) & (found.lengths < LONGEST)
-        return fixed | governs & self._predictable(
-            after * (prepositions[after] & (codes & PARTED == 0)), _NEARLY_ALWAYS
-        )
+        governed = self._predictable(after * ((prepositions | among({"that"}))[after] & joined), _NEARLY_ALWAYS)
+        modifies = self._predictable(~among(FUNCTION_LEMMAS)[after] & joined, _ALL_BUT_ALWAYS)
+        named = self._predictable((codes & CAPITAL > 0) & joined, _NEARLY_ALWAYS)
+        return governs & governed | self._content[found.last] & (modifies & prepositions[found.lemmas[:, 0]] | named)
 
     def spread(self) -> Numbers:
         """How many documents there are to a window, up to 1."""
@@ -117,8 +123,8 @@ class Usage:
     def _share(self, codes: Codes, marks: np.uint32) -> Numbers:
         return self._samples.mean(codes & marks > 0)
 
-    def _predictable(self, lemmas: Integers, share: float) -> Flags:
-        """Whether one lemma is in over this share of a candidate's windows, by a margin that a few cannot give."""
+    def _predictable(self, lemmas: Integers | Flags, share: float) -> Flags:
+        """Whether over this share of a candidate's windows have the same lemma or flag, by more than chance."""
         known = np.flatnonzero(lemmas)
         pairs, counts = np.unique(
             self._samples.owners[known].astype(np.int64) << 16 | lemmas[known], return_counts=True

@@ -14,6 +14,9 @@ from indexer.text.inflection import VERB, Lexicon, lemma_of, may_be_verb
 OWNER, ONESELF = "one's", "oneself"
 _CLASSES = {"an": "a"} | dict.fromkeys(POSSESSIVES - {"whose"}, OWNER) | dict.fromkeys(REFLEXIVES, ONESELF)
 FUNCTION_LEMMAS = STOP_WORDS | {OWNER}
+NUMERALS = frozenset(
+    "two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty hundred".split()  # noqa: SIM905
+)
 # Where not all lemmas can be counted, rare surnames give way to the rare words that idioms keep alive.
 _LOWER_CASE_WEIGHT = 10
 
