@@ -29,6 +29,11 @@ def bare_bulk(client: Elasticsearch, index: str, files: Sequence[Path]) -> None:
     client.indices.refresh(index=index)
 
 
+def count_one(client: Elasticsearch, index: str, phrase: str) -> int:
+    """The documents that hold this form. That is less work than counting its occurrences."""
+    return int(client.count(index=index, query={"match_phrase": {"text": phrase}})["count"])
+
+
 class ObviousScript:
     """Wang et al.'s score, a row at a time: exact forms only, and no KB. Its lexicons are in memory."""
 
@@ -48,7 +53,7 @@ class ObviousScript:
             for position, word in enumerate(words)
             for synonym in self.synonyms.get(word, ())
         ]
-        counts = {text: self.count(text) for text in perturbations}
+        counts = {text: count_one(self.client, self.index, text) for text in perturbations}
         kept = [text for text in sorted(counts, key=lambda text: -counts[text])[:7] if counts[text]]
         own = self.window_vectors(phrase)
         others = [np.mean(vectors, axis=0) for text in kept if (vectors := self.window_vectors(text))]
@@ -60,9 +65,6 @@ class ObviousScript:
             best = sorted(own, key=lambda window: -_cosine(window, target))[: max(len(own) >> len(rest), 10)]
             context = 0.9 * context + 0.1 * np.mean(best, axis=0)
         return float(np.mean([_cosine(context, other) for other in others]))
-
-    def count(self, phrase: str) -> int:
-        return int(self.client.count(index=self.index, query={"match_phrase": {"text": phrase}})["count"])
 
     def window_vectors(self, phrase: str) -> list[Vector]:
         hits = self.client.search(index=self.index, query={"match_phrase": {"text": phrase}}, size=1000)

@@ -1,0 +1,67 @@
+"""Scanning texts, and studying corpora."""
+
+from functools import partial
+
+import literality
+from timing.bench import LARGE, PHRASES, RUN, SMALL, Bench
+from timing.printing import Size, heading
+
+_OPTIONS = ("--corpus", LARGE, "--run", RUN)
+
+
+def scan(bench: Bench) -> None:
+    heading("`scan`")
+    bench.need(LARGE)
+    words = " ".join(bench.documents(20_000)).split(" ")
+    bench.forget()
+    literality.scan_text(bench.index, "Red tape.", corpus=LARGE, run=None)  # which installs its encoders
+    for number in (200, 20_000):
+        some = words[: bench.scaled(number)]
+        file, size = bench.file("text.txt", [" ".join(some)]), Size(len(some), "words")
+        arguments = ["scan", file, "--json", *_OPTIONS]
+        bench.job("Its phrases never seen", size, arguments)
+        bench.job("Its phrases known", size, arguments, partial(literality.scan, path=file, corpus=LARGE, run=RUN))
+
+
+def study(bench: Bench) -> None:
+    heading("`study` and `report`")
+    bench.need(LARGE, SMALL)
+    phrases, sample, page = list(PHRASES.values()), bench.scaled(25), bench.scratch / "report.html"
+    literality.study(bench.index, phrases, corpora=LARGE, sample=1, run=None)  # which stores their profiles
+    bench.job(
+        f"`study`, {sample} occurrences of each",
+        f"{len(phrases)} phrases: {', '.join(PHRASES)}",
+        ["study", *phrases, "--sample", sample, *_OPTIONS],
+        partial(literality.study, phrases=phrases, corpora=LARGE, sample=sample, run=RUN),
+    )
+    phrase, sample = PHRASES["very frequent"], bench.scaled(2_000)
+    bench.job(
+        "`study --method crm`",
+        Size(sample, "occurrences"),
+        ["study", phrase, "--sample", sample, "--method", "crm", *_OPTIONS],
+    )
+    phrase, sample = PHRASES["ordinary"], bench.scaled(100)
+    bench.job(
+        f"`report`, up to {sample} occurrences in each",
+        f'"{phrase}", two corpora',
+        ["report", phrase, "--corpus", SMALL, "--sample", sample, "--output", page, *_OPTIONS],
+        partial(literality.report, phrase=phrase, corpora=[SMALL, LARGE], sample=sample, output=page, run=RUN),
+    )
+
+
+def discover(bench: Bench) -> None:
+    heading("`discover` and `export`")
+    bench.need(SMALL, LARGE)
+    for corpus in (SMALL, LARGE):
+        size, options = Size(bench.words(corpus), "words"), {"corpus": corpus, "run": RUN}
+        call = partial(literality.discover, **options) if corpus == SMALL else None
+        bench.job(
+            "`discover`", size, ["discover", "--json", "--corpus", corpus, "--run", RUN], call, before=bench.forget
+        )
+    saved = partial(literality.discover, saved=True, corpus=LARGE, run=RUN)
+    bench.job("`discover --saved`", "the large corpus", ["discover", "--saved", "--json", *_OPTIONS], saved)
+    synonyms = bench.scratch / "synonyms.txt"
+    bench.job("`export`", "what was discovered", ["export", "--synonyms", synonyms, *_OPTIONS])
+    phrases = list(PHRASES.values())
+    export = partial(literality.export, phrases=phrases, synonyms=synonyms, corpus=LARGE, run=RUN)
+    bench.job("`export`", f"{len(phrases)} phrases", ["export", *phrases, "--synonyms", synonyms, *_OPTIONS], export)
