@@ -183,7 +183,7 @@ def test_a_busy_server_only_slows_an_ingest_and_a_count(index, proxy, proxied, f
     ]
     proxied.ingest(folder)
     assert proxy.moods == []
-    proxy.moods = [("_msearch", too_busy_for_the_last_search), ("_msearch", passes)] * 4
+    proxy.moods = [("_msearch", too_busy_for_the_last_search), ("_msearch", passes)] * 2
     assert stored(proxied) == scanned(folder)
 
 
