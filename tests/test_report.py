@@ -63,7 +63,9 @@ def test_the_page_in_a_browser(metals, cli, browser, tmp_path, monkeypatch):  # 
     assert browser.texts("#corpora h3") == ["<b>rock</b>", "rivers"]
     assert browser.texts("#perturbations tbody tr") == ["Heavy metal 7 7", "dense metal 1 0"]
     assert len(browser.texts(".sense mark")) == 8
-    bars = [sum(bar.size["height"] for bar in each.find_elements("tag name", "i")) for each in browser.find(".histogram")]
+    bars = [
+        sum(bar.size["height"] for bar in each.find_elements("tag name", "i")) for each in browser.find(".histogram")
+    ]
     assert bars[0] == pytest.approx(bars[1], abs=5) and bars[0] > 100  # both show all of their occurrences
 
     for width, scheme in ((1100, "light"), (340, "dark")):

@@ -53,7 +53,9 @@ def test_two_corpora_are_compared_on_one_evidence(two):
     assert news.idiomatic_share_low < 0.5  # three occurrences say little, though they are all there are
 
     alone = Scorer(two, corpus="news", run=None).score("hot water", SHARED).score
-    assert [row["score"] for row in found.occurrences() if row["text"] == SHARED] == pytest.approx([alone] * 2, abs=2e-3)
+    assert [row["score"] for row in found.occurrences() if row["text"] == SHARED] == pytest.approx(
+        [alone] * 2, abs=2e-3
+    )
     assert f"“{SHARED}”" in [row["text"] for row in found.occurrences()]
     for options, evidence in (({}, "news"), ({"evidence": "kitchen"}, "kitchen")):
         for corpora in (["kitchen", "news"], ["news", "kitchen"]):
@@ -61,7 +63,9 @@ def test_two_corpora_are_compared_on_one_evidence(two):
 
 
 def test_each_occurrence_of_a_sentence_is_scored_where_it_stands(index):
-    index.ingest_texts(["I poured hot water on the tea leaves in the pot, but the mayor is in hot water over a scandal."])
+    index.ingest_texts(
+        ["I poured hot water on the tea leaves in the pot, but the mayor is in hot water over a scandal."]
+    )
     rows = sorted(study(index, "hot water", sample=None).occurrences(), key=lambda row: len(row["left"]))
     assert rows[0]["score"] > rows[1]["score"] + 0.2
 
@@ -142,8 +146,9 @@ def test_repeats_count_as_occurrences_and_are_scored_once(index, monkeypatch, po
     assert (row.count, row.sampled, max(seen.values())) == (1_000, 150, 1)
     assert 0.45 < row.mean_score_low < 0.6 < row.mean_score_high < 0.75
     assert len({each["document"] for each in found.occurrences()}) == 150
-    assert list(study(index, "red tape", sample=150, method=marked).occurrences())[9]["document"] == (
-        list(found.occurrences())[9]["document"]
+    assert (
+        list(study(index, "red tape", sample=150, method=marked).occurrences())[9]["document"]
+        == (list(found.occurrences())[9]["document"])
     )
     (every,) = study(index, "red tape", sample=None, method=marked, run=None)
     assert (every.sampled, every.mean_score) == (1_000, 0.6)

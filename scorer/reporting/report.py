@@ -130,13 +130,13 @@ def _contrasts(findings: Sequence[Finding]) -> list[str]:
     for name in READINGS:
         wording = f"more often {'a name' if name == 'name' else name}"
         measures[wording] = [(each.shares[name], each.scope.label) for each in findings if each.shares]
-    said = []
+    said: dict[str, list[str]] = {}
     for wording, estimates in measures.items():
         if estimates:
             (low, there), (high, here) = (pick(estimates, key=lambda pair: pair[0].value) for pick in (min, max))
             if high.apart_from(low):
-                said.append(f"{wording} in {here} than in {there}")
-    return said
+                said.setdefault(f"in {here} than in {there}", []).append(wording)
+    return [f"{' and '.join(wordings)} {places}" for places, wordings in said.items()]
 
 
 def _spread(findings: Sequence[Finding]) -> dict[str, Any] | None:
