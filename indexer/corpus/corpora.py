@@ -141,9 +141,7 @@ def open_corpus(db: Connection, search: SearchServer, name: str, layout: Layout)
         elif layout.replicas is not None:
             search.change_settings(corpus.search_index, _replication(layout.replicas))
     if layout.replicas and (nodes := search.data_nodes()) and nodes <= layout.replicas:
-        say(
-            f"--replicas {replicas} needs {layout.replicas + 1} search nodes, and there are {nodes}."
-        )
+        say(f"--replicas {replicas} needs {layout.replicas + 1} search nodes, and there are {nodes}.")
     return wanted
 
 

@@ -53,7 +53,7 @@ class Crew:
         """The names of those that live, by id. The claims of the dead are freed."""
         _forget_dead(self._db)
         query = "SELECT id, name FROM worker WHERE corpus = %s AND id <> %s ORDER BY id"
-        others = dict(self._db.execute(query, [self._corpus, self.me]).fetchall())
+        others: dict[int, str] = dict(self._db.execute(query, [self._corpus, self.me]).fetchall())
         self._size = 1 + len(others)
         return others
 
@@ -99,8 +99,8 @@ def joined(db: Connection, corpus: str) -> Iterator[Crew]:
         yield crew
     except psycopg.errors.AdminShutdown:
         raise StoreError(
-            "Postgres ended this worker's session: it was shut down, or the worker was silent for a minute and others "
-            "took over its files. Nothing was harmed. Run the same command again."
+            "Postgres failed: it was shut down, or this worker was silent for a minute and others took over its files. "
+            "Nothing was harmed. Run the same command again."
         ) from None
     finally:
         done.set()

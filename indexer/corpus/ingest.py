@@ -349,7 +349,7 @@ class _Ingest:
         self._others = self._crew.others()
         pruned, gone = self._writer.commit([each.file for each in self._finished], prune=prune, last=last)
         self._crew.release()
-        counts = Counter(self._ledger.totals(list(self._loaded.values())), pruned=pruned)
+        counts = Counter(self._ledger.totals(list(self._loaded.values())) | {"pruned": pruned})
         for each in self._finished:
             if each.file.version not in gone:
                 counts[each.outcome] += 1

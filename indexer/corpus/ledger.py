@@ -187,7 +187,8 @@ class Ledger:
         dead = f"""SELECT p.id, p.flushed FROM part p JOIN file_version v ON v.id = p.version_id
                    WHERE {retired} OR (v.corpus_id = %(corpus)s AND NOT p.flushed AND NOT {with_another("p")})"""
         with locked(db, f"purge.{corpus.id}"):
-            if parts := dict(db.execute(dead, self._ours).fetchall()):
+            parts: dict[int, bool] = dict(db.execute(dead, self._ours).fetchall())
+            if parts:
                 if any(parts.values()):
                     with locked(db, readers_lock(corpus.name)):
                         pass  # whoever starts to read after this sees the versions as retired
