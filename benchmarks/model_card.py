@@ -1,4 +1,4 @@
-"""The figures and the plot of docs/blend.md.
+"""The figures and the plot of docs/blend.md, and the figures of docs/scan.md.
 
     python benchmarks/model_card.py DATA --plot docs/calibration.png
 
@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ import click
 import numpy as np
 from matplotlib.figure import Figure
 
-from literality import Index, Scorer, evaluate
+from literality import Index, Scorer, evaluate, scan_text
 from scorer.blend.model import folds_of, hashes_of
 from scorer.evaluation.ratings import read_each, read_ratings
 from scorer.evaluation.report import Evaluation
@@ -42,9 +43,13 @@ BLANK = "model-card-blank"
 Rows = list[dict[str, str]]
 
 
-def rows_to_test(data: Path, name: str) -> Rows:
+def all_rows(data: Path, name: str) -> Rows:
     with (data / f"ratings/{name}.tsv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def rows_to_test(data: Path, name: str) -> Rows:
+    rows = all_rows(data, name)
     if name == "magpie":
         return sorted(rows, key=lambda row: row_hash((row["phrase"], row["scenario"])))[:MAGPIE_ROWS]
     return [row for row in rows if row["split"] != "train"]
@@ -121,11 +126,30 @@ def train_without_states(scorer: Scorer, files: Sequence[Path]) -> None:
     scorer.index.save_model(BLANK, {"method": "blend", "phrases": []}, model.packed())
 
 
+def report_second_look(scorer: Scorer, rows: Rows) -> None:
+    results = list(scorer.for_testing().score_many(rows, explain=True))
+    looked = [bool(each.explanation and each.explanation["chance_of_the_noun"] is not None) for each in results]
+    turned = np.array(looked) & [each.reading != "idiomatic" for each in results]
+    right = sum(float(row["rating"]) == 1 for row in compress(rows, turned))
+    print(f"skim's second look: at {sum(looked)} of {len(rows)} rows; it turned {turned.sum()}, {right} rightly")
+
+
+def report_finding(index: Index, corpus: str, rows: Rows) -> None:
+    text, phrases = "\n".join(row["scenario"] for row in rows), {row["phrase"] for row in rows}
+    finds = scan_text(index, text, phrases=phrases, lines=True, method=lambda _: 0, corpus=corpus, run=None)
+    for title, own in (("scan", finds), ("Without variants, scan", [find for find in finds if not find.variant])):
+        found = {(find.line, find.phrase) for find in own}
+        share = np.mean([(line, row["phrase"]) in found for line, row in enumerate(rows, 1)])
+        print(f"{title} finds the phrase in {share:.1%} of {len(rows):,} sentences")
+
+
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--corpus", default="default", show_default=True)
 @click.option("--plot", type=click.Path(path_type=Path), help="Where to draw the calibration.")
-@click.option("--only", type=click.Choice(["quality", "starter", "sources", "retrained"]), multiple=True)
+@click.option(
+    "--only", type=click.Choice(["quality", "starter", "sources", "retrained", "skim", "scan"]), multiple=True
+)
 def main(data: Path, corpus: str, plot: Path | None, only: Sequence[str]) -> None:
     index, sets = Index(), {name: rows_to_test(data, name) for name in MEASURES}
     usual: dict[str, Any] = {"corpus": corpus, "kbs": ["wordnet"], "model": "shipped", "run": None}
@@ -152,6 +176,11 @@ def main(data: Path, corpus: str, plot: Path | None, only: Sequence[str]) -> Non
         train_without_states(scorer(kbs=None), [data / f"ratings/{name}.tsv" for name in TRAINING_SETS])
         report("No states", scorer(model=BLANK), sets)
         index.drop("model", BLANK)
+    if not only or "skim" in only:
+        report("skim", scorer(method="skim"), sets)
+        report_second_look(scorer(method="skim"), sets["semeval2022-en"])
+    if not only or "scan" in only:
+        report_finding(index, corpus, all_rows(data, "magpie"))
 
 
 if __name__ == "__main__":

@@ -129,7 +129,7 @@ def test_a_result_names_the_very_weights_that_made_it(tiny):
     assert Scorer(tiny, **result.parameters).score(*PARCEL) == result
     with pytest.raises(InputError, match="is now shipped@"):
         Scorer(tiny, model="shipped@00000000").score(*PARCEL)
-    with pytest.raises(InputError, match="train FILE --model mine"):
+    with pytest.raises(InputError, match="train FILE --method blend --model mine"):
         Scorer(tiny, model="mine").score(*PARCEL)
 
 

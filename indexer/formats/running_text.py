@@ -15,7 +15,7 @@ from indexer.formats.records import Document, Skipped
 from indexer.formats.source import open_source
 from indexer.skips import SkipCounter
 
-STRETCH_CHARACTERS = 30_000
+STRETCH_CHARACTERS = 60_000
 # The best place to end a stretch: after a paragraph, a sentence or a word.
 _ENDINGS = tuple(re.compile(f".*{ending}", re.DOTALL) for ending in ("\n", r"[.!?]\s(?=[A-Z])", r"\s"))
 _LINE_END = re.compile(r"\r\n?|\n")

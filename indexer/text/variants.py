@@ -75,9 +75,9 @@ def variants_of(phrase: Phrase, lexicon: Lexicon, *, loose: bool) -> list[Varian
 def _loosened(variant: Variant, verb: bool) -> Variant:
     pattern, gaps = list(variant.pattern), list(variant.gaps)
     for position in reversed(range(1, len(pattern))):
-        if position == len(pattern) or not _is_content(pattern[position]):
+        if not _is_content(variant.pattern[position]):
             continue
-        before = pattern[position - 1]
+        before = variant.pattern[position - 1]
         if position > 1 and before and before <= _ARTICLES:
             # "Kick a bucket" is not "kick the bucket".
             gaps[position - 2 : position] = [partial(_noun_opening, DETERMINERS - (_ARTICLES - before))]

@@ -15,6 +15,7 @@ from scorer.encoder.checkpoints import Checkpoint, installed
 
 _MOST_TOKENS = 256
 _TOKENS_A_CALL = 768
+_CLOZE_TOKENS = 13
 _loading = Lock()
 
 States = NDArray[np.float32]
@@ -52,38 +53,30 @@ class Transformer:
 
         The last layer is far cheaper given `only`: tokens outside these spans keep their states from the one below.
         """
-        for numbers, ids, spans in self._batches(texts):
-            wanted = only and np.array([tokens_in(only[n], own).any(0) for n, own in zip(numbers, spans, strict=True)])
-            states = np.stack(self._states(ids, layers or [self._depth], wanted), axis=2)
-            yield from zip(numbers, map(Encoded, states, spans), strict=True)
+        ids, spans = self._tokenised(texts)
+        for numbers in _batches(ids):
+            wanted = only and np.array([tokens_in(only[n], spans[n]).any(axis=0) for n in numbers])
+            states = self._states(np.array([ids[n] for n in numbers]), layers or [self._depth], wanted)
+            yield from ((n, Encoded(own, spans[n])) for n, own in zip(numbers, np.stack(states, axis=2), strict=True))
 
     def cloze(self, texts: Sequence[str], blanks: Sequence[Span]) -> States:
         """For each text, the chance that the language model would fill the blank with what stands there."""
-        chances, bias = np.ones(len(texts), np.float32), np.load(self._folder / "bias.npy")
-        rows, answers, states = [], [], []
-        for numbers, ids, spans in self._batches(texts):
-            blank = np.array([tokens_in([blanks[n]], own)[0] for n, own in zip(numbers, spans, strict=True)])
-            (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>"), ids), [self._depth], blank)
-            chances[numbers] = blank.any(axis=1)  # a text may have been cut short of its blank
-            rows.append(np.repeat(numbers, blank.sum(axis=1)))
-            answers.append(ids[blank])
-            states.append(top[blank])
-        if chances.any():
-            logits = self._run("head", states=np.concatenate(states)[None])[0] @ self.tokens.T + bias
+        ids, spans = self._tokenised(texts)
+        hidden = [tokens_in([blank], own)[0] for blank, own in zip(blanks, spans, strict=True)]
+        kept = list(map(_nearest_tokens, hidden))
+        chances, bias = np.array([own.any() for own in hidden], np.float32), np.load(self._folder / "bias.npy")
+        for numbers in _batches(kept):
+            own, blank = (np.array([each[n][kept[n]] for n in numbers]) for each in (ids, hidden))
+            (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>"), own), [self._depth], blank)
+            logits = self._run("head", states=top[blank][None])[0] @ self.tokens.T + bias
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            np.multiply.at(chances, np.concatenate(rows), odds[range(len(odds)), np.concatenate(answers)] / odds.sum(1))
+            of_pieces = odds[np.arange(len(odds)), own[blank]] / odds.sum(axis=1)
+            np.multiply.at(chances, np.repeat(numbers, blank.sum(axis=1)), of_pieces)
         return chances
 
-    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Integers, Integers]]:
-        """Texts of one length: their numbers, their tokens and those tokens' spans."""
+    def _tokenised(self, texts: Sequence[str]) -> tuple[list[Integers], list[Integers]]:
         encodings = [self.tokeniser.encode(text) for text in texts]
-        by_length = defaultdict(list)
-        for number, encoding in enumerate(encodings):
-            by_length[len(encoding)].append(number)
-        for length, alike in by_length.items():
-            for first in range(0, len(alike), size := _TOKENS_A_CALL // length):
-                own = [encodings[number] for number in alike[first : first + size]]
-                yield alike[first : first + size], np.array([e.ids for e in own]), np.array([e.offsets for e in own])
+        return [np.array(each.ids) for each in encodings], [np.array(each.offsets) for each in encodings]
 
     def _states(self, ids: Integers, layers: Sequence[int], wanted: Any) -> list[States]:
         states = [self._run("0", states=self.tokens[ids] + self._positions[: ids.shape[1]])]
@@ -102,6 +95,22 @@ class Transformer:
         with _loading:
             session = _session(self._folder / f"{name}.onnx")
         return session.run(None, inputs)[0]
+
+
+def _batches(sequences: Sequence[Integers]) -> Iterator[list[int]]:
+    """The numbers of sequences of one length."""
+    by_length = defaultdict(list)
+    for number, sequence in enumerate(sequences):
+        by_length[len(sequence)].append(number)
+    for length, alike in by_length.items():
+        yield from (alike[at : at + _TOKENS_A_CALL // length] for at in range(0, len(alike), _TOKENS_A_CALL // length))
+
+
+def _nearest_tokens(blank: NDArray[np.bool_]) -> Integers:
+    """The two end marks, and the tokens around the blank. Most texts then have one length, and share a call."""
+    last = len(blank) - 1
+    first = max(1, min(int(blank.argmax()) - _CLOZE_TOKENS * 3 // 5, last - _CLOZE_TOKENS))
+    return np.r_[0, first : min(first + _CLOZE_TOKENS, last), last]
 
 
 def transformer(checkpoint: Checkpoint, data_folder: Path) -> Transformer:

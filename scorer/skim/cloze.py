@@ -34,6 +34,8 @@ def is_compound(phrase: Phrase, use: Use, lexicon: Lexicon) -> bool:
 
 def noun_chances(uses: Sequence[Use], data_folder: Path) -> States:
     texts = [use.text[: use.spans[0][0]] + use.text[use.spans[1][0] :] for use in uses]
+    # With nothing after it, the model would fill the blank with a full stop.
+    texts = [text + "." * (use.spans[1][1] == len(use.text)) for text, use in zip(texts, uses, strict=True)]
     blanks = [(start, start + end - noun) for (start, _), (noun, end) in (use.spans for use in uses)]
     return transformer(ROBERTA, data_folder).cloze(texts, blanks)
 
