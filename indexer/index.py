@@ -386,6 +386,16 @@ class Index:
             name = corpora.choose_corpus(db, None) if corpus is None else corpus
         return self.sql("SELECT * FROM discoveries WHERE corpus = %s ORDER BY rank", [name])
 
+    def studied_readings(self, corpus: str) -> Sequence[dict[str, Any]]:
+        """How many different sentences had each reading, in each phrase's latest study of the whole corpus."""
+        query = """SELECT phrase, reading, count(DISTINCT (left_context, match, right_context)) AS sentences
+                   FROM occurrence_history
+                   WHERE reading IS NOT NULL AND study IN (
+                       SELECT max(study) FROM studies
+                       WHERE corpus = %s AND conditions IS NULL AND literal_share IS NOT NULL GROUP BY phrase)
+                   GROUP BY phrase, reading ORDER BY phrase"""
+        return self.sql(query, [corpus])
+
     def save_model(self, name: str, about: Mapping[str, Any], weights: bytes) -> None:
         """Keep a trained model, in place of any of that name."""
         with self._postgres.connection() as db:

@@ -12,6 +12,8 @@ from indexer.errors import InputError, LiteralityError, PartialLoadError, StoreE
 
 if TYPE_CHECKING:
     from indexer.index import Index
+    from scorer.discovering.discover import Discovery, discover
+    from scorer.discovering.export import Exported, export
     from scorer.evaluation.report import evaluate
     from scorer.evaluation.sweep import sweep
     from scorer.evidence import Evidence, NoEvidenceError
@@ -24,7 +26,9 @@ if TYPE_CHECKING:
     from scorer.training.train import train
 
 __all__ = [
+    "Discovery",
     "Evidence",
+    "Exported",
     "Find",
     "Index",
     "InputError",
@@ -34,7 +38,9 @@ __all__ = [
     "Result",
     "Scorer",
     "StoreError",
+    "discover",
     "evaluate",
+    "export",
     "report",
     "scan",
     "scan_text",
@@ -45,13 +51,17 @@ __all__ = [
 
 # Imported on first use, so that `literality --help` waits for none of them.
 _HOMES = {
+    "Discovery": "scorer.discovering.discover",
     "Evidence": "scorer.evidence",
+    "Exported": "scorer.discovering.export",
     "Find": "scorer.scanning.finds",
     "Index": "indexer.index",
     "NoEvidenceError": "scorer.evidence",
     "Result": "scorer.result",
     "Scorer": "scorer.scoring",
+    "discover": "scorer.discovering.discover",
     "evaluate": "scorer.evaluation.report",
+    "export": "scorer.discovering.export",
     "report": "scorer.reporting.report",
     "scan": "scorer.scanning.scan",
     "scan_text": "scorer.scanning.scan",

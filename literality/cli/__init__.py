@@ -8,9 +8,20 @@ from typing import Any
 import click
 
 from literality import LiteralityError
-from literality.cli import asking, evaluating, housekeeping, ingesting, loading, querying, scanning, scoring, studying
+from literality.cli import (
+    asking,
+    discovering,
+    evaluating,
+    housekeeping,
+    ingesting,
+    loading,
+    querying,
+    scanning,
+    scoring,
+    studying,
+)
 
-_MODULES = (scoring, scanning, studying, asking, querying, ingesting, loading, evaluating, housekeeping)
+_MODULES = (scoring, scanning, discovering, studying, asking, querying, ingesting, loading, evaluating, housekeeping)
 
 
 class _Commands(click.Group):
