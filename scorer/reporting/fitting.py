@@ -14,9 +14,9 @@ from scorer.reporting.uses import TOPIC, WHOLE, vectors_of
 
 _WORDS_READ = 40
 _LEAST_FIT = 0.35
-# KBs list a phrase for its idiomatic senses, whose glosses share few words with their uses. A gloss that is
-# to describe any other use must also be on its topic.
-_LEAST_TOPIC = {"literal": 0.3, "name": 0.4}
+# The phrase at its head makes any gloss somewhat like the uses, so it must be on their topic too. Figurative
+# glosses share few words with their uses, and are spared that. KBs seldom list a literal use or a given name.
+_LEAST_TOPIC = {"idiomatic": 0.25, None: 0.25, "literal": 0.3, "name": 0.4}
 _FIGURATIVE_BONUS = 0.05
 _BEHIND_ANOTHER_GROUP = 0.15
 
@@ -35,9 +35,10 @@ def fitting(
     fits = (cosines[WHOLE] + cosines[TOPIC]) / 2
     figurative = np.array([is_figurative(each) for each in candidates])
     for own, topics, reading in zip(fits, cosines[TOPIC], readings, strict=True):
-        if reading in _LEAST_TOPIC:
-            own[figurative | (topics < _LEAST_TOPIC[reading])] = 0
+        own[~figurative & (topics < _LEAST_TOPIC[reading])] = 0
+        if reading == "idiomatic":
+            own[figurative] += _FIGURATIVE_BONUS
         elif reading:
-            own += _FIGURATIVE_BONUS * figurative
+            own[figurative] = 0
     fits[fits < fits.max(axis=0) - _BEHIND_ANOTHER_GROUP] = 0
     return [candidates[own.argmax()] if own.max() >= _LEAST_FIT else None for own in fits]
