@@ -11,7 +11,7 @@ from indexer.queries import analyses
 from indexer.stores.search import open_client
 from indexer.text.phrases import split_phrases
 from literality import Index
-from timing.bench import BARE_INDEX, LARGE, PHRASES, SMALL, Bench
+from timing.bench import BARE_INDEX, LARGE, PHRASES, SCENARIO, SMALL, Bench
 from timing.printing import Size, figure, heading
 
 _PERTURBATIONS = 28_000
@@ -41,10 +41,10 @@ def counts(bench: Bench) -> None:
         bench.targets.record("counts", size.rate(ours.seconds), figure(rate), f"{figure(ratio)}×")
 
     for kind, phrase in PHRASES.items():
-        what, given = f'"{phrase}" ({kind})', {"phrase": phrase, "corpus": LARGE}
-        bench.job("`count`", what, ["count", phrase, "--corpus", LARGE], partial(Index.count, **given))
-        arguments = ["windows", phrase, "--corpus", LARGE, "--like", "a toxic river"]
-        bench.job("`windows --like`", what, arguments, partial(Index.windows, like="a toxic river", **given))
+        what, given = f'"{phrase}" ({kind})', [phrase, "--corpus", LARGE]
+        bench.job("`count`", what, ["count", *given], partial(Index.count, phrase=phrase, corpus=LARGE))
+        like = partial(Index.windows, phrase=phrase, like=SCENARIO, corpus=LARGE)
+        bench.job("`windows --like`", what, ["windows", *given, "--like", SCENARIO], like)
     phrase, limit = PHRASES["very frequent"], bench.scaled(5_000)
     many = partial(Index.windows, phrase=phrase, corpus=LARGE, limit=limit)
     bench.job("`windows`", Size(limit, "lines"), ["windows", phrase, "--corpus", LARGE, "--limit", limit], many)

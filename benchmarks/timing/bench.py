@@ -32,6 +32,7 @@ PHRASES = {
     "absent": "purple velocity",
     "six words": "at the end of the day",
 }
+SCENARIO = "The report on pollution in the river came out last week."
 _SMALL_WORDS = 1_000_000
 
 Pair = tuple[str, str | None]

@@ -13,12 +13,11 @@ from indexer.lexical.wordnet import synonyms_of
 from indexer.starter.vectors import default_vectors
 from indexer.stores.search import open_client
 from literality import Index, Scorer
-from timing.bench import BARE_INDEX, KB, LARGE, PHRASES, RUN, SMALL, Bench, Pair
+from timing.bench import BARE_INDEX, KB, LARGE, PHRASES, RUN, SCENARIO, SMALL, Bench, Pair
 from timing.measuring import Measure, python, seconds
 from timing.printing import Size, cells, duration, figure, heading, row
 
 _KBS = (KB, "wordnet")
-_SCENARIO = "The report on pollution in the river came out last week."
 _SCENARIOS_A_PHRASE = 8
 
 
@@ -70,9 +69,9 @@ def _each_kind_of_phrase(bench: Bench, method: str) -> None:
         bench.job(
             "One phrase: new to the command, known to Python",
             f'"{phrase}" ({kind})',
-            ["score", phrase, "--in", _SCENARIO, "--run", RUN, *_options(method)],
+            ["score", phrase, "--in", SCENARIO, "--run", RUN, *_options(method)],
             partial(lambda index, text: _scorer(index, method).score(text, "A law was passed."), text=phrase),
-            after=lambda index: _scorer(index, method).score("red tape", _SCENARIO),
+            after=lambda index: _scorer(index, method).score("red tape", SCENARIO),
         )
 
 
@@ -89,7 +88,7 @@ def crm(bench: Bench) -> None:
     bench.need_bare_index()
     pairs, warm_up = bench.some(bench.pairs("wang2019")), bench.some(bench.pairs("venkatapathy2005"), 300)
     # The server compiles its code as it goes, so both ways first score other phrases.
-    _score(bench.index, "crm", [(phrase, _SCENARIO) for phrase, _ in warm_up])
+    _score(bench.index, "crm", [(phrase, SCENARIO) for phrase, _ in warm_up])
     script = _obvious_script(bench, pairs[:: bench.every], warm_up[:10])
 
     bench.forget()
@@ -128,13 +127,13 @@ def _obvious_script(bench: Bench, pairs: Sequence[Pair], warm_up: Sequence[Pair]
 def blend(bench: Bench) -> None:
     heading("`blend`, the default method")
     bench.need(LARGE)
-    _score(bench.index, "blend", [("red tape", _SCENARIO)])  # which installs its encoders
+    _score(bench.index, "blend", [("red tape", SCENARIO)])  # which installs its encoders
     short, sentences = bench.some(bench.pairs("wang2019"), 100), bench.some(bench.pairs("magpie"), 60)
     _batch(bench, "Phrases never seen, with no scenario", "blend", [(a, None) for a, _ in short[::4]], new=True)
     _batch(bench, "Phrases never seen, short scenarios", "blend", short, new=True)
     _batch(bench, "Known phrases, short scenarios", "blend", _in_new_scenarios(short))
     _calls("blend", _in_new_scenarios(short, 2)[::3], short[:2])
-    _score(bench.index, "blend", [(phrase, _SCENARIO) for phrase, _ in sentences])
+    _score(bench.index, "blend", [(phrase, SCENARIO) for phrase, _ in sentences])
     _batch(bench, "Known phrases, whole sentences", "blend", sentences)
     _each_kind_of_phrase(bench, "blend")
 
