@@ -45,7 +45,9 @@ def _batch(
         if new:
             bench.forget()
 
-    return bench.job(name, Size(len(pairs), "rows"), arguments, call, before=before)[1]
+    # Loading blend's encoders takes as long as dozens of rows.
+    after = partial(_score, method=method, pairs=[("red tape", SCENARIO)]) if method == "blend" else None
+    return bench.job(name, Size(len(pairs), "rows"), arguments, call, before=before, after=after)[1]
 
 
 def _calls(method: str, pairs: Sequence[Pair], earlier: Sequence[Pair]) -> tuple[float, float]:

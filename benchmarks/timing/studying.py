@@ -14,13 +14,15 @@ def scan(bench: Bench) -> None:
     bench.need(LARGE)
     words = " ".join(bench.documents(20_000)).split(" ")
     bench.forget()
-    literality.scan_text(bench.index, "Red tape.", corpus=LARGE, run=None)  # which installs its encoders
+    start = partial(literality.scan_text, text="It was held up by red tape.", corpus=LARGE, run=None)
+    start(bench.index)  # which installs its encoders; in Python it also loads them before the timing
     for number in (200, 20_000):
         some = words[: bench.scaled(number)]
         file, size = bench.file("text.txt", [" ".join(some)]), Size(len(some), "words")
         arguments = ["scan", file, "--json", *_OPTIONS]
         bench.job("Its phrases never seen", size, arguments)
-        bench.job("Its phrases known", size, arguments, partial(literality.scan, path=file, corpus=LARGE, run=RUN))
+        call = partial(literality.scan, path=file, corpus=LARGE, run=RUN)
+        bench.job("Its phrases known", size, arguments, call, after=start)
 
 
 def study(bench: Bench) -> None:
