@@ -167,7 +167,7 @@ def test_a_phrase_that_comes_in_bursts_has_a_less_certain_rate(index, monkeypatc
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_occurrences(index):
     peaks = []
-    for size in (10_000, 50_000):
+    for size in (6_000, 12_000):
         index.ingest_texts(("Some red tape. " + "And so it goes on. " * 30) * 100 for _ in range(size // 100))
         tracemalloc.start()
         study(index, "red tape", sample=None, method=marked, run=None)

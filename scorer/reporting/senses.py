@@ -150,7 +150,7 @@ def _typical(uses: Sequence[Use], vectors: States, reading: str | None) -> list[
     """Near the centre, whole and of the sense's reading; and unlike each other in words, document and corpus."""
     merit = vectors @ unit(vectors.mean(axis=0))
     merit -= [0.04 * sum(use.cut) + 0.1 * (use.verdict.reading != reading) for use in uses]
-    chosen = []
+    chosen: list[Use] = []
     while len(chosen) < _LINES and np.isfinite(merit.max()):
         chosen.append(use := uses[best := int(merit.argmax())])
         merit -= [

@@ -98,7 +98,7 @@ class Finding:
     def summary(self) -> Summary:
         estimates = {"per_million": self.per_million, "mean_score": self.score}
         estimates |= {f"{name}_share": self.shares.get(name) for name in READINGS}
-        figures = {
+        figures: dict[str, Any] = {
             name + suffix: estimate and getattr(estimate, part)
             for name, estimate in estimates.items()
             for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))

@@ -63,7 +63,7 @@ def share(hits: ArrayLike, sizes: ArrayLike) -> Estimate:
     if len(sizes) > 1 and (telling := min(np.count_nonzero(hits), np.count_nonzero(sizes - hits))):
         few_documents = (_t(len(sizes) - 1) / _t(n - 1)) ** 2
         seen = np.clip(few_documents * n * _variance(hits, sizes) / (p * (1 - p)), 1, effect)
-        effect = np.average([seen, effect], weights=[telling, _PRIOR_DOCUMENTS])
+        effect += (seen - effect) * telling / (telling + _PRIOR_DOCUMENTS)
     size = n / effect
     low = betaincinv(size * p, size * (1 - p) + 1, _TAIL) if p > 0 else 0
     high = betaincinv(size * p + 1, size * (1 - p), 1 - _TAIL) if p < 1 else 1
