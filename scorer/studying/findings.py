@@ -104,7 +104,8 @@ class Finding:
             for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
         }
         counts = {"count": self.count, "words": self.words, "sampled": len(self.sample), "scored": self.scored}
-        return Summary(**(self._subject | counts | figures), reason=self.reason)
+        figures.update(counts)
+        return Summary(**self._subject, **figures, reason=self.reason)
 
     def occurrences(self) -> Iterator[dict[str, Any]]:
         for occurrence, verdict in self.sample:
