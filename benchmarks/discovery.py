@@ -88,8 +88,9 @@ def trained_on(index: Index, corpus: str, phrases: Sequence[str]) -> set[str]:
 
 
 def baselines(text: CodedText) -> Iterator[Ranking]:
-    """No phrase may open or close with a stop word, a number or a lone letter."""
+    """No phrase may open or close with a stop word, a number, a lone letter or a word that is mostly a name."""
     wordy = np.array([form.isalpha() and len(form) > 1 and form not in STOP_WORDS for form in text.forms])
+    wordy &= 2 * text.lower_case > text.frequencies
     yield from _nltk(text, wordy)
     yield from _gensim(text, wordy)
 

@@ -19,12 +19,13 @@ from scorer.discovering.shortlist import Entry, Shortlist, shortlist_of
 from scorer.methods import AnyMethod
 
 IDIOM, COLLOCATION, NAME = KINDS = ("idiom", "collocation", "name")
+_KIND_OF = {"literal": COLLOCATION, "idiomatic": IDIOM, "name": NAME}
 METHOD = "skim"
-SHORTLIST = 3_000
+SHORTLIST = 2_500
 MAX_SHORTLIST = 50_000
 
 # Each round takes this share of the shortlist, the most idiomatic so far, and has so many sentences of each read.
-_ROUNDS = ((1, 2), (0.45, 5), (0.22, 10))
+_ROUNDS = ((1, 2), (0.4, 5), (0.16, 10))
 _FINALISTS_AT_LEAST = 100
 _FEWEST_SENTENCES = 4  # of any expression that is listed, if the corpus has so many
 # The model's verdict on a phrase is shrunk as if so many more sentences had left it undecided.
@@ -133,7 +134,8 @@ def judged(index: Index, judge: Judge, shortlist: Shortlist, size: int) -> list[
     others = [*shortlist.collocations, *shortlist.names]
     judge.read([each.phrase for each in others], _FEWEST_SENTENCES)
     entries = {each.phrase: each for each in [*finalists, *others] if each.phrase in readings}
-    kinds = {phrase: _kind(entry, readings[phrase]) for phrase, entry in entries.items()}
+    usual = {phrase: _reading(entry, readings[phrase]) for phrase, entry in entries.items()}
+    kinds = {phrase: _KIND_OF[reading] for phrase, reading in usual.items()}
 
     def order(phrase: Phrase) -> tuple[int, float, Phrase]:
         entry, kind = entries[phrase], kinds[phrase]
@@ -152,7 +154,7 @@ def judged(index: Index, judge: Judge, shortlist: Shortlist, size: int) -> list[
             round(entries[phrase].association, 4),
             round(readings[phrase].mean("literal"), 4),
             readings[phrase].variation,
-            readings[phrase].example,
+            readings[phrase].example(usual[phrase]),
         )
         for rank, phrase in enumerate(sorted(kept, key=order), 1)
     ]
@@ -165,7 +167,8 @@ def _merit(entry: Entry, readings: Readings) -> float:
     return float(np.log(chance / (1 - chance))) + _PROMISE_WEIGHT * entry.promise
 
 
-def _kind(entry: Entry, readings: Readings) -> str:
-    if entry.capitalised or readings.usual == "name":
-        return NAME
-    return IDIOM if readings.usual == "idiomatic" else COLLOCATION
+def _reading(entry: Entry, readings: Readings) -> str:
+    """The usual one. Capitals overrule the model, which takes "guinea pig" for a name."""
+    if entry.name:
+        return "name"
+    return max((each for each in _KIND_OF if each != "name" or entry.name is None), key=readings.mean)

@@ -7,6 +7,7 @@ from indexer.snapshot import Snapshot
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.phrases import Pattern, Phrase, opens
 from scorer.discovering.shortlist import Entry
+from scorer.lemmatising import lemmatised
 
 
 def distinct(
@@ -14,7 +15,8 @@ def distinct(
 ) -> list[Phrase]:
     """Where one lies within another of its kind, the longer stays if it has most of the shorter's occurrences.
 
-    Names may hold names, as "new york times" does. Where one is a form of another, the more frequent stays.
+    Names may hold names, as "new york times" does. Of two that differ only in inflection or determiners,
+    the more frequent stays.
     """
     phrases = [each.phrase for each in entries if counts[each.phrase]]
     opening: dict[str, list[tuple[Phrase, Pattern]]] = defaultdict(list)
@@ -35,7 +37,9 @@ def distinct(
                     dropped.add(inner)
                 elif kinds[inner] == kinds[outer] != "name" and _the_same_idea(inner, words):
                     dropped.add(outer)
-    return [phrase for phrase in phrases if phrase not in dropped]
+    lexicon = snapshot.lexicon(phrases)
+    kept = sorted((phrase for phrase in phrases if phrase not in dropped), key=counts.__getitem__)
+    return list({(lemmatised(phrase, lexicon), kinds[phrase]): phrase for phrase in kept}.values())
 
 
 def _the_same_idea(inner: Phrase, outer: Phrase) -> bool:

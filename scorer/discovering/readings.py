@@ -14,7 +14,6 @@ from indexer.occurrences import in_sentences
 from indexer.progress import progress_bar
 from indexer.text.locating import Excerpt
 from indexer.text.phrases import Phrase, spell
-from scorer.blend.model import READINGS
 from scorer.methods import AnyMethod
 from scorer.scoring import Scorer
 
@@ -33,20 +32,14 @@ class Readings:
         return float(np.mean([each[reading] for each in self.chances]))
 
     @property
-    def usual(self) -> str:
-        return max(READINGS, key=self.mean)
-
-    @property
     def variation(self) -> float | None:
         scores = [each["literal"] for each in self.chances]
         return round(float(np.std(scores, ddof=1)), 4) if len(scores) > 1 else None
 
-    @property
-    def example(self) -> str:
-        """The sentence in which the usual reading is plainest."""
-        usual = self.usual
+    def example(self, reading: str) -> str:
+        """The sentence in which this reading is plainest."""
         merits = [
-            (each[usual] > 0.5, len(sentence) >= _TELLING_CHARACTERS, each[usual])
+            (each[reading] > 0.5, len(sentence) >= _TELLING_CHARACTERS, each[reading])
             for sentence, each in zip(self.sentences, self.chances, strict=True)
         ]
         return " ".join(self.sentences[merits.index(max(merits))].split())

@@ -25,7 +25,7 @@ from scorer.encoder.transformer import transformer
 
 # About how many windows are sampled, of a candidate and of each of its words.
 _WINDOWS, _WORD_WINDOWS = 24, 100
-_CAPITALISED = 0.8
+_LOWER_CASE, _CAPITALISED = 0.5, 0.8
 # For each place on the shortlist of idioms.
 _COLLOCATIONS, _NAMES = 1 / 6, 1 / 12
 
@@ -37,7 +37,7 @@ class Entry:
     association: float
     strength: float
     promise: float  # of being an idiom, by the corpus alone
-    capitalised: bool
+    name: bool | None  # as its capitals say, if they settle it
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def chosen(
     whole = ~(usage.no_running_text() | usage.hyphenated() | usage.fragments() | usage.too_local(documents))
     first, last = usage.capitals()
     names = whole & (first > _CAPITALISED) & (last > _CAPITALISED) & usage.nominal()
-    common = whole & (last <= _CAPITALISED) & ~usage.extensions(ngrams)
+    common = whole & (last <= _CAPITALISED) & ~usage.extensions(ngrams) & ~usage.instances(ngrams)
+    lower_case = (np.maximum(first, last) < _LOWER_CASE) & usage.has_case()
 
     promises = np.zeros(len(found.keys))
     if len(places := np.flatnonzero(common)):
@@ -119,7 +120,7 @@ def chosen(
                     association,
                     strength,
                     promised,
-                    bool(names[at]),
+                    True if names[at] else False if lower_case[at] else None,
                 )
                 for at, each, (association, strength, promised) in zip(places, variants, measures, strict=True)
             ]

@@ -12,7 +12,7 @@ from indexer.ngrams.coding import (
     PARTED,
     Codes,
 )
-from indexer.ngrams.counts import LONGEST, Ngrams
+from indexer.ngrams.counts import LEMMAS, LONGEST, PLACE_VALUES, Ngrams
 from indexer.ngrams.samples import SIDE, Samples
 from indexer.text.function_words import PREPOSITIONS
 from scorer.discovering.candidates import DETERMINING, Candidates, Flags, Numbers, stretch
@@ -48,6 +48,10 @@ class Usage:
             capitals = self._samples.mean(telling & (codes & CAPITAL > 0))
             shares.append((capitals + 1e-9 * self._share(codes, CAPITAL)) / (self._samples.mean(telling) + 1e-9))
         return shares[0], shares[1]
+
+    def has_case(self) -> bool:
+        """Whether the corpus is written with capitals at all."""
+        return bool(np.mean(self._at(0) & CAPITAL > 0) + np.mean(self._at(-SIDE) & CAPITAL > 0) > 0.01)
 
     def nominal(self) -> Flags:
         """Unlike "in Paris"."""
@@ -113,6 +117,18 @@ class Usage:
         for rest in (content & (columns > 0), content & (columns < found.lengths[:, None] - 1)):
             core = stretch(found.lemmas, rest.argmax(axis=1), LONGEST - rest[:, ::-1].argmax(axis=1))
             loose |= (rest.sum(axis=1) > 1) & (found.counts < _OWN_SHARE * ngrams.count(core))
+        return loose
+
+    def instances(self, ngrams: Ngrams) -> Flags:
+        """Such as "play a central role": with three content words, one of many ways to fill the middle of a frame."""
+        found, loose = self._found, np.zeros(len(self._found.keys), np.bool_)
+        wordy = self._content[found.lemmas].sum(axis=1) > 2
+        for place in (1, 2):
+            value = PLACE_VALUES[place]
+            frames, which = np.unique(ngrams.keys - ngrams.keys // value % LEMMAS * value, return_inverse=True)
+            totals = np.bincount(which, ngrams.counts)[frames.searchsorted(found.keys - found.lemmas[:, place] * value)]
+            inner = self._content[found.lemmas[:, place]] & (place < found.lengths - 1)
+            loose |= wordy & inner & (found.counts < _OWN_SHARE * totals)
         return loose
 
     def _at(self, places: Integers | int) -> Codes:
