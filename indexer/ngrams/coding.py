@@ -109,7 +109,8 @@ def _coded(texts: Sequence[str], numbers: dict[str, int]) -> tuple[Codes, NDArra
     # One at a time, since a text that is all ASCII need not be folded.
     for each, end in zip(texts, ends.tolist(), strict=True):
         found += map(numbers.get, tokens.between(end - len(each) - 1, end - 1).split(), repeat(0))
-    codes = np.array([*found, 0], np.uint32) << MARK_BITS  # the extra one takes the last punctuation's marks
+    codes = np.array([*found, 0], np.uint32)  # the extra one takes the last punctuation's marks
+    codes <<= np.uint32(MARK_BITS)
 
     characters = np.frombuffer((text + " ").encode("utf-32-le", "surrogatepass"), np.uint32)
     marks = _MARKS.take(characters)

@@ -4,13 +4,14 @@ An n-gram's *key* has its lemmas' numbers for digits, and zeros after them if it
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from indexer.cooccurrence.packing import Integers
-from indexer.cooccurrence.tallying import tally, totalled
+from indexer.cooccurrence.tallying import Counted, tally, totalled
 from indexer.ngrams.coding import MARK_BITS, PARTED, CodedText, Codes
 
 LONGEST = 4
@@ -60,7 +61,7 @@ def count_ngrams(text: CodedText, lemma_of: Lemmas, fewest: int) -> Ngrams:
     """Every lemma, and the longer n-grams that occur at least `fewest` times. `lemma_of` is by form."""
 
     def longest(codes: Codes) -> Integers:
-        return sum((column * value for column, value in zip(runs(codes, lemma_of), PLACE_VALUES, strict=True)), 0)  # type: ignore[return-value]
+        return reduce(lambda keys, column: keys * LEMMAS + column, runs(codes, lemma_of), np.zeros(1, np.int64))
 
     # Blocks are about equal if the rest of the corpus is like its start. None parts the n-grams of one pair.
     (start,) = islice(text.chunks(), 1)
@@ -69,7 +70,7 @@ def count_ngrams(text: CodedText, lemma_of: Lemmas, fewest: int) -> Ngrams:
     edges = np.unique([0, *cuts, LEMMAS**LONGEST])
 
     frequencies = np.bincount(lemma_of, text.frequencies).astype(np.int64)
-    kept = [(np.arange(1, len(frequencies)) * PLACE_VALUES[0], frequencies[1:])]
+    kept: list[Counted] = [(np.arange(1, len(frequencies)) * PLACE_VALUES[0], frequencies[1:])]
     for keys, counts in tally(map(longest, text.chunks()), edges, KEYS_HELD):
         for value in PLACE_VALUES[:0:-1]:
             digits, counts = totalled(keys // value, counts)

@@ -161,10 +161,10 @@ def judged(index: Index, judge: Judge, shortlist: Shortlist, size: int) -> list[
 
 
 def _merit(entry: Entry, readings: Readings) -> float:
-    """The log odds that the model gives for an idiom, and what the corpus adds to them."""
+    """The log odds that the model gives for an idiom, and what the corpus adds to them or takes off."""
     read = len(readings.chances)
     chance = (read * readings.mean("idiomatic") + _UNDECIDED_SENTENCES / 2) / (read + _UNDECIDED_SENTENCES)
-    return float(np.log(chance / (1 - chance))) + _PROMISE_WEIGHT * entry.promise
+    return float(np.log(chance / (1 - chance))) + _PROMISE_WEIGHT * entry.promise - min(entry.echo, 1)
 
 
 def _reading(entry: Entry, readings: Readings) -> str:

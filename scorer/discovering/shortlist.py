@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from indexer import Index
-from indexer.cooccurrence.packing import Integers
 from indexer.errors import InputError
 from indexer.ngrams.coding import CodedText, coded_text
 from indexer.ngrams.counts import Ngrams, count_ngrams, keys_of
 from indexer.ngrams.samples import Samples, sample_windows
 from indexer.progress import say
+from indexer.text.inflection import Lexicon
 from indexer.text.phrases import Phrase
 from scorer.discovering.candidates import Candidates, Flags, Numbers, find_candidates
 from scorer.discovering.citing import Variants
-from scorer.discovering.signals import Meanings, promise
+from scorer.discovering.signals import Meanings, echo, promise
 from scorer.discovering.usage import Usage
 from scorer.discovering.vocabulary import Vocabulary
 from scorer.encoder.checkpoints import MINILM
@@ -37,6 +37,7 @@ class Entry:
     association: float
     strength: float
     promise: float  # of being an idiom, by the corpus alone
+    echo: float
     name: bool | None  # as its capitals say, if they settle it
 
 
@@ -104,38 +105,39 @@ def chosen(
         meanings = Meanings(vocabulary, ngrams, Topics(transformer(MINILM, index.data_folder)))
         promises[places] = promise(found[places], meanings.signals(found, samples, places), usage.spread()[places])
 
-    def entries(places: Integers) -> list[Entry]:
-        variants = [
-            Variants.of([vocabulary.lemmas[each] for each in found.lemmas[at] if each], samples.of(at), vocabulary)
-            for at in places
-        ]
-        with index.snapshot(corpus) as snapshot:
-            lexicon = snapshot.lexicon([citation for each in variants for citation in each.citations])
-        measures = np.column_stack([found.association, found.strength, promises])[places].tolist()
-        return _different(
-            [
-                Entry(
-                    each.usual if names[at] else each.citation(lexicon),
-                    each.usual,
-                    association,
-                    strength,
-                    promised,
-                    True if names[at] else False if lower_case[at] else None,
-                )
-                for at, each, (association, strength, promised) in zip(places, variants, measures, strict=True)
-            ]
+    content, strength = vocabulary.content, found.strength
+
+    def entry(at: int, variants: Variants, lexicon: Lexicon) -> Entry:
+        own, lemmas = {0, *found.lemmas[at].tolist()}, vocabulary.lemmas_at(samples.of(at))
+        return Entry(
+            phrase=variants.usual if names[at] else variants.citation(lexicon),
+            written=variants.usual,
+            association=float(found.association[at]),
+            strength=float(strength[at]),
+            promise=float(promises[at]),
+            echo=echo([set(window) - own for window in (lemmas * content[lemmas]).tolist()]),
+            name=True if names[at] else False if lower_case[at] else None,
         )
+
+    def entries(places: list[int]) -> list[Entry]:
+        variants = {
+            at: Variants.of([vocabulary.lemmas[each] for each in found.lemmas[at] if each], samples.of(at), vocabulary)
+            for at in places
+        }
+        with index.snapshot(corpus) as snapshot:
+            lexicon = snapshot.lexicon([citation for each in variants.values() for citation in each.citations])
+        return _different([entry(at, each, lexicon) for at, each in variants.items()])
 
     return Shortlist(
         entries(_best(promises, common, size)),
-        entries(_best(found.strength, common, size * _COLLOCATIONS)),
-        entries(_best(found.strength, names, size * _NAMES)),
+        entries(_best(strength, common, size * _COLLOCATIONS)),
+        entries(_best(strength, names, size * _NAMES)),
     )
 
 
-def _best(values: Numbers, among: Flags, number: float) -> Integers:
+def _best(values: Numbers, among: Flags, number: float) -> list[int]:
     places = np.flatnonzero(among)
-    return places[np.argsort(-values[places], kind="stable")[: int(np.ceil(number))]]
+    return places[np.argsort(-values[places], kind="stable")[: int(np.ceil(number))]].tolist()
 
 
 def _different(entries: Sequence[Entry]) -> list[Entry]:

@@ -1,5 +1,7 @@
 """Signs of an idiom that need no model of sentences, and so can be had for every candidate."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +41,12 @@ def promise(found: Candidates, signals: Signals, spread: Numbers) -> Numbers:
         + 0.3 * _standard(spread)  # a technical term comes in bursts
         + 0.2 * _standard(np.log(found.counts))
     )
+
+
+def echo(others: Sequence[set[int]]) -> float:
+    """How many content words two windows share, on average. A slogan's share many."""
+    counts = Counter(lemma for window in others for lemma in window).values()
+    return sum(count * (count - 1) for count in counts) / max(len(others) * (len(others) - 1), 1)
 
 
 def _standard(values: Numbers) -> Numbers:

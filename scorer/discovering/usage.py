@@ -95,8 +95,10 @@ class Usage:
         found, among, codes = self._found, self._vocabulary.among, self._at(self._lengths)
         after, joined = self._vocabulary.lemmas_at(codes), codes & PARTED == 0
         prepositions = among(PREPOSITIONS)
-        governs = (found.verbal | prepositions[found.lemmas[:, 0]]) & (found.lengths < LONGEST)
-        governed = self._predictable(after * ((prepositions | among({"that"}))[after] & joined), _NEARLY_ALWAYS)
+        governs = found.verbal | prepositions[found.lemmas[:, 0]]
+        # Where a fifth word could not be listed, "turn a blind eye" can do without "to"; "fly in the face" needs "of".
+        needed = np.where(self._lengths < LONGEST, prepositions[after], among({"of"})[after]) | among({"that"})[after]
+        governed = self._predictable(after * (needed & joined), _NEARLY_ALWAYS)
         modifies = self._predictable(~among(FUNCTION_LEMMAS)[after] & joined, _ALL_BUT_ALWAYS)
         named = self._predictable((codes & CAPITAL > 0) & joined, _NEARLY_ALWAYS)
         return governs & governed | self._content[found.last] & (modifies & prepositions[found.lemmas[:, 0]] | named)
