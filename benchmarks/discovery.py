@@ -22,7 +22,7 @@ from indexer import Index
 from indexer.cooccurrence.packing import Integers
 from indexer.cooccurrence.tallying import tally
 from indexer.ngrams.coding import MARK_BITS, OPENS_SENTENCE, CodedText, coded_text
-from indexer.text.function_words import STOP_WORDS
+from indexer.text.function_words import AUXILIARIES, PRONOUNS, STOP_WORDS
 from indexer.text.phrases import spell, split_phrases
 from scorer.lemmatising import lemmatised
 from scorer.scoring import Scorer
@@ -116,7 +116,7 @@ def _nltk(text: CodedText, wordy: Integers) -> Iterator[Ranking]:
     bigrams = BigramCollocationFinder(words, pairs.copy())
     bigrams.apply_word_filter(lambda word: not wordy[word])
     trigrams = TrigramCollocationFinder(words, pairs, counted((0, 2), filtered=True), counted((0, 1, 2), filtered=True))
-    trigrams.apply_word_filter(lambda word: not word)
+    trigrams.apply_word_filter(lambda word: not word or text.forms[word] in PRONOUNS | AUXILIARIES)
     for size, finder, measures in ((2, bigrams, BigramAssocMeasures), (3, trigrams, TrigramAssocMeasures)):
         for fewest in MIN_COUNTS:
             finder.apply_freq_filter(fewest)

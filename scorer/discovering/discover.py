@@ -21,7 +21,6 @@ from scorer.methods import AnyMethod
 IDIOM, COLLOCATION, NAME = KINDS = ("idiom", "collocation", "name")
 _KIND_OF = {"literal": COLLOCATION, "idiomatic": IDIOM, "name": NAME}
 METHOD = "skim"
-SHORTLIST = 2_500
 MAX_SHORTLIST = 50_000
 
 # Each round takes this share of the shortlist, the most idiomatic so far, and has so many sentences of each read.
@@ -58,7 +57,7 @@ def discover(
     output: AnyPath | None = None,
     saved: bool = False,
     min_count: int | None = None,
-    shortlist: int = SHORTLIST,
+    shortlist: int | None = None,
     method: AnyMethod = METHOD,
     run: str | None = DEFAULT,
     **options: Any,
@@ -72,7 +71,7 @@ def discover(
         raise unknown(str(kind), "kind of expression", [*KINDS])
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be at least 1, not {limit}.")
-    if not 1 <= shortlist <= MAX_SHORTLIST:
+    if shortlist is not None and not 1 <= shortlist <= MAX_SHORTLIST:
         raise InputError(f"The shortlist must lie between 1 and {MAX_SHORTLIST:,}, not {shortlist:,}.")
     run = run if run is None else checked_name(run, "run")
     chosen: list[Discovery] = []
@@ -105,14 +104,14 @@ def _discover(
     index: Index,
     corpus: str | None,
     min_count: int | None,
-    size: int,
+    size: int | None,
     method: AnyMethod,
     run: str | None,
     options: dict[str, Any],
 ) -> list[Discovery]:
     judge = Judge(index, method, corpus, options)
     corpus = judge.setup["corpus"]
-    found = judged(index, judge, shortlist_of(index, corpus, min_count, size), size)
+    found = judged(index, judge, shortlist_of(index, corpus, min_count, size))
     tally = ", ".join(f"{kind}s {sum(each.kind == kind for each in found):,}" for kind in KINDS)
     say(f"Found in corpus {corpus!r}: {tally}." + " An expression must recur in different sentences." * (not found))
     if run is not None and not index.save_discoveries(run, judge.setup, map(asdict, found), corpus=corpus):
@@ -120,11 +119,11 @@ def _discover(
     return found
 
 
-def judged(index: Index, judge: Judge, shortlist: Shortlist, size: int) -> list[Discovery]:
+def judged(index: Index, judge: Judge, shortlist: Shortlist) -> list[Discovery]:
     readings = judge.readings
     contenders, finalists = shortlist.idioms, []
     for share, sentences in _ROUNDS:
-        contenders = contenders[: max(round(share * size), _FINALISTS_AT_LEAST)]
+        contenders = contenders[: max(round(share * len(shortlist.idioms)), _FINALISTS_AT_LEAST)]
         judge.read([each.phrase for each in contenders], sentences)
         # If an ingest has changed the corpus meanwhile, one may have no sentence.
         contenders = [each for each in contenders if each.phrase in readings]

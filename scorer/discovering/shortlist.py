@@ -48,14 +48,14 @@ class Shortlist:
     names: list[Entry]
 
 
-def shortlist_of(index: Index, corpus: str, min_count: int | None, size: int) -> Shortlist:
+def shortlist_of(index: Index, corpus: str, min_count: int | None, size: int | None) -> Shortlist:
     with ExitStack() as stack:
         with index.snapshot(corpus) as snapshot:
             words = snapshot.corpus.words
             counted, min_count = _least_counts(words, min_count)
             say(f"Reading the {words:,} words of corpus {corpus!r}.")
             text = stack.enter_context(coded_text(snapshot.reader))
-            vocabulary = Vocabulary.of(text, snapshot.lexicon([(form,) for form in text.forms]))
+            vocabulary = Vocabulary.of(text, snapshot)
         say("Counting its n-grams, and sampling their windows.")
         ngrams = count_ngrams(text, vocabulary.lemma_of, counted)
         found = find_candidates(ngrams, vocabulary, min_count)
@@ -63,7 +63,12 @@ def shortlist_of(index: Index, corpus: str, min_count: int | None, size: int) ->
             return Shortlist([], [], [])
         samples = _sampled(text, found, ngrams, vocabulary)
     say(f"Choosing among {len(found.keys):,} that occur at least {min_count} times.")
-    return chosen(index, corpus, found, samples, ngrams, vocabulary, text.documents, size)
+    return chosen(index, corpus, found, samples, ngrams, vocabulary, text.documents, size or _size(words))
+
+
+def _size(words: int) -> int:
+    """Expressions, like words, grow in number with about the square root of a corpus's size."""
+    return int(np.clip(words**0.5 / 4, 300, 10_000))
 
 
 def _least_counts(words: int, min_count: int | None) -> tuple[int, int]:

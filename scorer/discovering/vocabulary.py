@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from indexer.ngrams.coding import MARK_BITS, CodedText, Codes
 from indexer.ngrams.counts import LEMMAS, Lemmas
+from indexer.snapshot import Snapshot
 from indexer.text.function_words import POSSESSIVES, REFLEXIVES, STOP_WORDS
 from indexer.text.inflection import VERB, Lexicon, lemma_of, may_be_verb
 
@@ -29,7 +30,8 @@ class Vocabulary:
     lexicon: Lexicon
 
     @classmethod
-    def of(cls, text: CodedText, lexicon: Lexicon) -> "Vocabulary":
+    def of(cls, text: CodedText, snapshot: Snapshot) -> "Vocabulary":
+        lexicon = snapshot.lexicon([(form,) for form in text.forms])
         found = [_lemma(form, lexicon) for form in text.forms]
         weights: dict[str, int] = {}
         by_form = (text.frequencies + _LOWER_CASE_WEIGHT * text.lower_case).tolist()
@@ -37,6 +39,8 @@ class Vocabulary:
             weights[lemma] = weights.get(lemma, 0) + weight
         lemmas = sorted(weights, key=lambda lemma: (bool(lemma), -weights[lemma], lemma))[:LEMMAS]
         numbers = {lemma: number for number, lemma in enumerate(lemmas)}
+        # A small corpus may have "kicked" and not "kick".
+        lexicon = snapshot.lexicon([(word,) for word in (*text.forms, *lemmas)])
         return cls(text.forms, lemmas, np.array([numbers.get(lemma, 0) for lemma in found], np.uint16), lexicon)
 
     def among(self, words: Collection[str]) -> NDArray[np.bool_]:
