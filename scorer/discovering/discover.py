@@ -30,6 +30,7 @@ _FEWEST_SENTENCES = 4  # of any expression that is listed, if the corpus has so 
 # The model's verdict on a phrase is shrunk as if so many more sentences had left it undecided.
 _UNDECIDED_SENTENCES = 1
 _PROMISE_WEIGHT = 0.5
+_SURE = 0.9
 
 
 @dataclass(frozen=True)
@@ -133,7 +134,8 @@ def judged(index: Index, judge: Judge, shortlist: Shortlist) -> list[Discovery]:
     others = [*shortlist.collocations, *shortlist.names]
     judge.read([each.phrase for each in others], _FEWEST_SENTENCES)
     entries = {each.phrase: each for each in [*finalists, *others] if each.phrase in readings}
-    usual = {phrase: _reading(entry, readings[phrase]) for phrase, entry in entries.items()}
+    promising = {each.phrase for each in shortlist.idioms}
+    usual = {phrase: _reading(entry, readings[phrase], phrase in promising) for phrase, entry in entries.items()}
     kinds = {phrase: _KIND_OF[reading] for phrase, reading in usual.items()}
 
     def order(phrase: Phrase) -> tuple[int, float, Phrase]:
@@ -166,8 +168,13 @@ def _merit(entry: Entry, readings: Readings) -> float:
     return float(np.log(chance / (1 - chance))) + _PROMISE_WEIGHT * entry.promise - min(entry.echo, 1)
 
 
-def _reading(entry: Entry, readings: Readings) -> str:
-    """The usual one. Capitals overrule the model, which takes "guinea pig" for a name."""
+def _reading(entry: Entry, readings: Readings, promising: bool) -> str:
+    """The usual one. The corpus may overrule the model, to which "guinea pig" is a name and "last week" an idiom."""
     if entry.name:
         return "name"
-    return max((each for each in _KIND_OF if each != "name" or entry.name is None), key=readings.mean)
+    possible = {
+        "literal": True,
+        "idiomatic": promising or readings.mean("idiomatic") > _SURE,
+        "name": entry.name is None,
+    }
+    return max(filter(possible.get, possible), key=readings.mean)
