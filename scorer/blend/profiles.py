@@ -99,17 +99,10 @@ class Profiler:
         subjects: Iterable[Subject],
         make: Callable[[list[Subject]], Iterable[Records]],
     ) -> dict[Subject, Records]:
-        keys = {subject: [f"{kind} {RECIPE} {share:g} {subject}" for share in shares] for subject in subjects}
-        kept = self._snapshot.profiles(key for own in keys.values() for key in own)
-        if new := [subject for subject, own in keys.items() if not all(key in kept for key in own)]:
-            made = {
-                key: record.tobytes()
-                for subject, records in zip(new, make(new), strict=True)
-                for key, record in zip(keys[subject], records, strict=True)
-            }
-            self._snapshot.newly_profiled.update(made)
-            kept = made | kept
-        return {subject: np.frombuffer(b"".join(kept[key] for key in own), layout) for subject, own in keys.items()}
+        kept = self._snapshot.kept(
+            f"{kind} {RECIPE} {[*shares]}", subjects, lambda new: (r.tobytes() for r in make(new))
+        )
+        return {subject: np.frombuffer(data, layout) for subject, data in kept.items()}
 
     def _sighted(self, phrases: Sequence[Phrase]) -> list[list[Sighting]]:
         new = [phrase for phrase in phrases if phrase not in self._sightings]
