@@ -31,7 +31,7 @@ from literality import Index, InputError, Scorer, StoreError
 slow = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
-# Written with schema 0001, from write_texts(folder, "a", 1). It is never regenerated: it stands for users' old files.
+# Written with schema 0001, from write_texts(folder, "a", 1). It stands for users' old files.
 FIRST_FORMAT = ROOT / "tests/format-1.backup"
 
 KILLED_RESTORE = """

@@ -1,9 +1,13 @@
 import random
 import unicodedata
 from collections import Counter
+from itertools import groupby
 
 import pytest
 
+from indexer.corpus import pair_filter
+from indexer.text.passages import own_text
+from indexer.text.phrases import patterns_of
 from indexer.text.tokens import words_of
 from literality import InputError
 
@@ -185,3 +189,38 @@ def test_which_corpus_is_read(index, write):
         index.count("red tape", corpus="nwes")
     index.ingest(path)
     assert index.count("red tape").corpus == "default"
+
+
+def test_a_corpus_can_be_written_out_again_from_what_is_stored(index, write):
+    chance = random.Random(2)
+    pieces = [*"     ,.-|01“”", ".\n", ". ", "The", "the", "NATO", "’s", "'s", "Straße", "Москва", "中文", "x" * 70]
+    texts = ["Ab" + "".join(chance.choices(pieces, k=size)) for size in (0, 5, 300, 3000)] + ["(Endless " * 900]
+    index.ingest_texts(texts)
+    with index.snapshot() as snapshot:
+        stored = groupby(snapshot.reader.passages(as_written=True), key=lambda passage: passage["document"])
+        assert ["".join(map(own_text, own)) for _, own in stored] == texts
+    words = Counter(words_of("\n".join(texts)))
+    assert counts(index, *(asked := ["strasse", "Москва", "中文", "the"]), exact=True) == [
+        words[word.casefold()] for word in asked
+    ]
+
+
+def test_the_pair_filter_grows_and_never_hides_a_pair(index, monkeypatch):
+    monkeypatch.setattr(pair_filter, "_BLOCKS", 2)
+    monkeypatch.setattr(pair_filter, "_CELLS_A_BLOCK", 64)
+    monkeypatch.setattr(pair_filter, "_MAX_LAYERS", 8)
+    absent = [(f"w{n + 1}", f"w{n}") for n in range(2000)]
+
+    def grow(first, last):
+        for start in range(first, last, 700):
+            index.ingest_texts([" ".join(f"w{n}" for n in range(start, start + 701))])
+        with index.snapshot() as snapshot:
+            ask = snapshot.reader.attested
+            present = [(f"w{n}", f"w{n + 1}") for n in range(last)]
+            assert all(ask([patterns_of(pair, None) for pair in present]))
+            return sum(map(bool, ask([patterns_of(pair, None) for pair in absent]))) / len(absent)
+
+    # One layer of this size would let half through.
+    assert grow(0, 4200) < 0.15
+    assert grow(4200, 7000) == 1
+    assert counts(index, "w6998 w6999", "w1 w0") == [1, 0]

@@ -3,29 +3,42 @@
 Nine perturbations in ten never occur, and the search server is slow to prove it. The filter rules nearly
 all of those out first. It never rules out a pair that occurs, so it cannot change a count: text that was
 replaced or never committed, and a corpus that outgrows it, only let more questions through.
+
+It grows by layers of one size, so a writer's memory and the cost of a checkpoint do not grow with the corpus.
+Pairs go into the newest layer until that is full, and a pair may occur if any layer has it.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from indexer.stores.postgres import Connection
+from indexer.stores.postgres import Connection, value
 from indexer.text.word_arrays import Hashes, word_array
 
-# 32 MB, in rows that are compressed and stored only once used. At 100 million words it errs on 1 pair in 170.
+# A layer is 32 MB, in rows that are compressed and stored only once used.
 _BLOCKS = 4096
 _CELLS_A_BLOCK = 1024
+# The share of its bits that are set when a layer is full. It then holds some 150 million words of English, and
+# errs on 1 pair in 90.
+_FULL = 0.2
+# With more, the filter would cost more to read than it saves. It is then neither read nor written.
+_MAX_LAYERS = 32
+_BLOCKS_AT_ONCE = 512
+# A batch of phrases reads nearly all of each layer. A full layer never changes, so a reader keeps this many.
+_MOST_LAYERS_KEPT = 12
 
 
 class PairFilter:
-    """The pairs that a writer has seen."""
+    """The pairs that a writer has seen and has yet to store."""
 
     def __init__(self) -> None:
         self._cells = np.zeros((_BLOCKS, _CELLS_A_BLOCK), np.uint64)
 
     def add(self, hashes: Hashes) -> None:
+        """Fastest if they are in order."""
         known, (cells, bits) = self._cells.reshape(-1), _cells_and_bits(hashes)
         # A cell that is named twice takes only one of the writes, so the rest go again. ufunc.at is far slower.
         while (unset := np.flatnonzero(bits & ~known.take(cells))).size:
@@ -33,31 +46,69 @@ class PairFilter:
             known[cells] |= bits
 
     def merge_into(self, db: Connection, corpus: int) -> None:
-        """The caller holds the corpus's writers' lock."""
+        """The caller keeps other writers from merging meanwhile."""
         used = np.flatnonzero(self._cells.any(axis=1))
-        merged = self._cells[used] | _read(db, corpus, used)
-        compress = zstandard.ZstdCompressor(level=1).compress
-        db.cursor().executemany(
-            """INSERT INTO pair_filter VALUES (%s, %s, %b)
-               ON CONFLICT (corpus_id, block) DO UPDATE SET bits = excluded.bits""",
-            [
-                (corpus, block, compress(bits.astype("<u8").tobytes()))
-                for block, bits in zip(used.tolist(), merged, strict=True)
-            ],
-        )
+        if used.size and (layers := _layers(db, corpus)) <= _MAX_LAYERS:
+            layer = layers - 1 if layers and not _is_full(db, corpus, layers - 1) else layers
+            # One row is enough to show that the corpus has outgrown the filter.
+            used = used if layer < _MAX_LAYERS else used[:1]
+            for blocks in np.array_split(used, -(-len(used) // _BLOCKS_AT_ONCE)):
+                rows = blocks + layer * _BLOCKS
+                _write(db, corpus, rows, self._cells[blocks] | _read(db, corpus, rows))
+
+    def clear(self) -> None:
+        """Once a merge is committed, so that what one layer holds does not fill the next too."""
+        self._cells.fill(0)
 
 
 def may_occur(db: Connection, corpus: int, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+    if not pairs or (layers := _layers(db, corpus)) > _MAX_LAYERS:
+        return [True] * len(pairs)
     cells, bits = _cells_and_bits(word_array(" ".join(map(" ".join, pairs))).pair_hashes()[::2])
     blocks, rows = np.unique(cells // _CELLS_A_BLOCK, return_inverse=True)
-    found: list[bool] = (_read(db, corpus, blocks)[rows, cells % _CELLS_A_BLOCK] & bits == bits).tolist()
-    return found
+    found = np.zeros(len(pairs), np.bool_)
+    kept = _kept_layers(value(db, "SELECT search_index FROM corpus WHERE id = %s", [corpus])) if layers > 1 else {}
+    for layer in range(layers):
+        if layer not in kept and layer < min(layers - 1, _MOST_LAYERS_KEPT) and len(blocks) > _BLOCKS // 2:
+            kept[layer] = _read(db, corpus, np.arange(_BLOCKS) + layer * _BLOCKS)
+        if layer in kept:
+            found |= kept[layer].take(cells) & bits == bits
+        else:
+            found |= _read(db, corpus, blocks + layer * _BLOCKS)[rows, cells % _CELLS_A_BLOCK] & bits == bits
+    answers: list[bool] = found.tolist()
+    return answers
+
+
+@lru_cache(2)
+def _kept_layers(search_index: str) -> dict[int, Hashes]:
+    """A corpus's index has a name that no other corpus, in any store, has or had."""
+    return {}
 
 
 def _cells_and_bits(hashes: Hashes) -> tuple[NDArray[np.intp], Hashes]:
     """Each pair sets three bits, all in one cell, so that it costs one visit to memory."""
-    one, two, three = (np.uint64(1) << (hashes >> np.uint64(shift) & np.uint64(63)) for shift in (40, 46, 52))
-    return (hashes & np.uint64(_BLOCKS * _CELLS_A_BLOCK - 1)).astype(np.intp), one | two | three
+    one, two, three = (np.uint64(1) << (hashes >> np.uint64(shift) & np.uint64(63)) for shift in (0, 6, 12))
+    return (hashes // np.uint64(2**64 // (_BLOCKS * _CELLS_A_BLOCK))).astype(np.intp), one | two | three
+
+
+def _layers(db: Connection, corpus: int) -> int:
+    last: int | None = value(db, "SELECT max(block) FROM pair_filter WHERE corpus_id = %s", [corpus])
+    return 0 if last is None else last // _BLOCKS + 1
+
+
+def _is_full(db: Connection, corpus: int, layer: int) -> bool:
+    """Pairs fall evenly, so one block stands for all."""
+    cells = _read(db, corpus, np.array([layer * _BLOCKS]))
+    return bool(np.unpackbits(cells.view(np.uint8)).mean() > _FULL)
+
+
+def _write(db: Connection, corpus: int, blocks: NDArray[np.intp], cells: Hashes) -> None:
+    compress = zstandard.ZstdCompressor(level=1).compress
+    db.execute(
+        """INSERT INTO pair_filter SELECT %s, * FROM unnest(%s::integer[], %b::bytea[])
+           ON CONFLICT (corpus_id, block) DO UPDATE SET bits = excluded.bits""",
+        [corpus, blocks.tolist(), [compress(bits.astype("<u8").tobytes()) for bits in cells]],
+    )
 
 
 def _read(db: Connection, corpus: int, blocks: NDArray[np.intp]) -> Hashes:

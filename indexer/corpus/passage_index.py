@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from indexer.stores.search import Json
+from indexer.text.codes import TERM, term_of
 from indexer.text.passages import SEAM, Passage
 from indexer.text.phrases import ANY, MAX_GAP, Pattern
 
 # Each corpus records this. Raise it whenever an older index could not answer the searches below.
-MAPPING_VERSION = 1
+MAPPING_VERSION = 2
 
 SETTINGS: Json = {
     # Nothing counts until the ledger commits it, which follows a flush, a refresh and a count.
@@ -21,13 +22,19 @@ SETTINGS: Json = {
     # n * (1 + 256 * occurrences). _OCCURRENCES takes that apart again.
     "similarity": {"occurrences": {"type": "scripted", "script": {"source": "return 1 + 256 * doc.freq;"}}},
     "analysis": {
-        "tokenizer": {"positions": {"type": "whitespace", "max_token_length": 4096}},
+        "tokenizer": {
+            "terms": {"type": "simple_pattern", "pattern": TERM},
+            "positions": {"type": "whitespace", "max_token_length": 4096},
+        },
         "filter": {
             "slots": {"type": "stop", "stopwords": [ANY]},
             "forms": {"type": "pattern_capture", "patterns": ["([^|]+)"], "preserve_original": False},
         },
-        # Reads a pattern written as "make|made|makes * decision|decisions".
-        "analyzer": {"pattern_of_forms": {"tokenizer": "positions", "filter": ["slots", "forms"]}},
+        "analyzer": {
+            "coded_words": {"tokenizer": "terms"},
+            # Reads a pattern written as "make|made|makes * decision|decisions", with each word's term in its place.
+            "pattern_of_forms": {"tokenizer": "positions", "filter": ["slots", "forms"]},
+        },
     },
 }
 
@@ -39,9 +46,9 @@ MAPPINGS: Json = {
         "sample": {"type": "long"},
         "place": {"type": "long", "index": False},
         "length": {"type": "short", "index": False},
-        "sentences": {
+        "coded": {
             "type": "text",
-            "analyzer": "whitespace",
+            "analyzer": "coded_words",
             "search_analyzer": "pattern_of_forms",
             "search_quote_analyzer": "pattern_of_forms",
             "similarity": "occurrences",
@@ -125,7 +132,7 @@ def text_page(parts: Json, size: int, after: Sequence[int], last_part: int, *, a
     return {
         "size": size,
         "track_total_hits": False,
-        "_source": as_written or ["part", "place", "sentences", "words"],
+        "_source": as_written or ["part", "place", "coded", "words"],
         "query": {"bool": {"filter": [{"range": {"part": {"gte": after[0], "lte": last_part}}}, parts, _NO_SEAMS]}},
         "sort": ["part", "place"],
         "search_after": after,
@@ -136,7 +143,7 @@ def most_like(patterns: Sequence[Pattern], parts: Json, size: int, weights: Mapp
     """The passages that hold the weightiest of these words. The weights are ours, so alike on every shard."""
     words = [
         # Whole numbers add up to the same in any order.
-        {"constant_score": {"filter": {"term": {"sentences": word}}, "boost": 1 + round(10 * weight)}}
+        {"constant_score": {"filter": {"term": {"coded": term_of(word)}}, "boost": 1 + round(10 * weight)}}
         for word, weight in weights.items()
     ]
     return {
@@ -154,7 +161,8 @@ def most_like(patterns: Sequence[Pattern], parts: Json, size: int, weights: Mapp
 
 
 def _matching(pattern: Pattern) -> Json:
-    return {"match_phrase": {"sentences": " ".join("|".join(sorted(forms or [ANY])) for forms in pattern)}}
+    positions = ["|".join(map(term_of, sorted(forms))) if forms else ANY for forms in pattern]
+    return {"match_phrase": {"coded": " ".join(positions)}}
 
 
 def _matching_any(patterns: Sequence[Pattern]) -> Json:

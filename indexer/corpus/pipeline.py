@@ -76,8 +76,7 @@ class Pipeline:
             for number, tally in self._in_flight.popleft().result().items():
                 self._count_for(self._parts[number])
                 self._parts[number].passages += tally.passages
-                self._counts.add(tally.indexed_words)
-                self._counts.add(tally.seam_words, -1)
+                self._counts.add(tally.words)
                 self.pairs.add(tally.pairs)
 
     def _count_for(self, part: Part | None) -> None:

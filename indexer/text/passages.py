@@ -1,18 +1,20 @@
 """Cutting documents into passages: a few whole sentences, with the words around them."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from operator import itemgetter
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 import orjson
 from xxhash import xxh3_64_intdigest
 
-from indexer.text.tokens import tokenise
-from indexer.text.word_arrays import Hashes, Packed, word_array
+from indexer.text.codes import Coded, decode, encode
+from indexer.text.shapes import shape_of, shaped
+from indexer.text.tokens import Tokens, tokenise
+from indexer.text.word_arrays import Hashes, Offsets, Packed, spread
 
 PASSAGE_WORDS = 128
 MAX_PASSAGE_WORDS = 320
@@ -33,15 +35,15 @@ class Passage(TypedDict):
 
     part: int  # the ledger's unit, which decides whether a query sees this passage
     sample: int  # a hash of the words: sorting by it gives a uniform sample
-    sentences: list[str]  # the indexed words
+    coded: list[str]  # the indexed words, by sentence, as codes.py writes them
     document: int  # its number in its file
     length: NotRequired[int]  # how many words are its own
     place: NotRequired[int]  # rises through the file, and orders passages with the same words
-    before: NotRequired[str]  # the words on either side, stored but not indexed
+    before: NotRequired[str]  # the coded words on either side, stored but not indexed
     after: NotRequired[str]
     words: NotRequired[int]  # if it runs on over a seam, how many of the indexed words are its own
-    text: NotRequired[str]  # all of the above, as written
-    span: NotRequired[tuple[int, int]]  # where its own words lie in `text`
+    shape: NotRequired[str]  # how all of the above are written, as shapes.py has it
+    sentences: NotRequired[list[str]]  # not stored: `decoded` adds them
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +61,27 @@ class Section:
 @dataclass(frozen=True)
 class Tally:
     passages: int
-    indexed_words: Packed
-    seam_words: Packed  # which are among the indexed words twice
-    pairs: Hashes
+    words: Packed
+    pairs: Hashes  # in order, each once
+
+
+def decoded(passage: Passage) -> Passage:
+    """The passage with its `sentences`, whose words are separated by spaces."""
+    passage["sentences"] = list(map(decode, passage["coded"]))
+    return passage
+
+
+def as_written(passage: Passage) -> tuple[list[str], int]:
+    """All of a passage's text as `shaped` gives it, and how many of its words come before its own."""
+    before = decode(passage["before"]).split()
+    words = before + decode("".join(passage["coded"]) + passage["after"]).split()
+    return shaped(words, passage["shape"]), len(before)
 
 
 def own_text(passage: Passage) -> str:
-    """A passage's own words as written, with the punctuation that follows them."""
-    return passage["text"][slice(*passage["span"])]
+    """A passage's own words as written, with what follows them. In order of `place`, these make up the document."""
+    pieces, first = as_written(passage)
+    return "".join(pieces[2 * first + 1 if first else 0 : 2 * (first + passage["length"]) + 1])
 
 
 def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
@@ -83,54 +98,84 @@ def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
 
 def prepare(sections: Sequence[Section], window: int) -> tuple[list[bytes], dict[int, Tally]]:
     """The passages of these sections as JSON, and what each part gains by them."""
-    lines: list[bytes] = []
-    tallies = {}
-    for part, group in groupby(cut_passages(sections, window), key=itemgetter("part")):
-        passages = list(group)
-        lines += map(orjson.dumps, passages)
-        indexed = word_array(
-            " ".join([text for each in passages if each["sample"] != SEAM for text in each["sentences"]])
-        )
-        seams = word_array(" ".join([each["sentences"][0] for each in passages if each["sample"] == SEAM]))
-        tallies[part] = Tally(len(passages), indexed.counted(), seams.counted(), indexed.pair_hashes())
-    return lines, tallies
+    # The last word is no section's. It gives every other a word to end at.
+    tokens = tokenise("\n".join([*(section.text for section in sections), "end"]))
+    words, placed = tokens.array(), list(_placed(sections, tokens))
+    coded = encode(words, tokens.opens_sentence)
+    passages = list(_passages(placed, tokens, coded, window))
+    sizes = Counter(passage["part"] for passage in passages)
+    pairs, tallies = words.pair_hashes(), {}
+    for part, group in groupby(placed, key=lambda each: each.section.part):
+        low, first, last, high = np.array([each.words for each in group]).T
+        in_sentences = pairs[low[0] : high[-1]][~tokens.opens_sentence[low[0] + 1 : high[-1] + 1]]
+        tallies[part] = Tally(sizes[part], coded.counted(spread(first, last - first)), _distinct(in_sentences))
+    return list(map(orjson.dumps, passages)), tallies
 
 
-def cut_passages(sections: Sequence[Section], window: int) -> Iterator[Passage]:
-    text = "\n".join(section.text for section in sections)
-    tokens = tokenise(text)
-    openings = [*np.flatnonzero(tokens.opens_sentence).tolist(), len(tokens)]
+class _Placed(NamedTuple):
+    section: Section
+    offset: int  # of its text, in that of the batch
+    words: list[int]  # the numbers of its text's first, of its own first, and of those that follow each
+
+
+def _placed(sections: Sequence[Section], tokens: Tokens) -> Iterator[_Placed]:
     offset = 0
     for section in sections:
-        limit = offset + len(section.text)
-        bounds = [offset, offset + section.start, offset + section.end, limit]
-        low, first, last, high = np.searchsorted(tokens.starts, bounds).tolist()
+        bounds = [offset, offset + section.start, offset + section.end, offset + len(section.text)]
+        yield _Placed(section, offset, tokens.starts.searchsorted(bounds).tolist())
+        offset = bounds[-1] + 1
+
+
+def _borders(placed: Sequence[_Placed], tokens: Tokens, window: int) -> tuple[list[int], Offsets]:
+    """Each passage's section, and the words that open it, its own words, its run-on, its margin and what follows."""
+    openings = np.flatnonzero(tokens.opens_sentence)
+    listed, rows = openings.tolist(), []
+    for number, (_, _, (low, first, last, high)) in enumerate(placed):
         while first < last:
-            end = min(openings[bisect_left(openings, min(first + PASSAGE_WORDS, last))], last)
-            end = min(end, first + MAX_PASSAGE_WORDS)
-            run_on = min(openings[bisect_left(openings, end)], end + MAX_SPAN - 1)
-            edges = (max(low, first - window), first, end, run_on, min(high, run_on + window))
-            a, b, c, d, e = [tokens.starts.item(word) if word < high else limit for word in edges]
-            # The quote or bracket that opens a document belongs to its first passage.
-            a = offset if edges[0] == low else a
-            indexed = tokens.between(b, d).rstrip()
-            passage = Passage(
-                part=section.part,
-                sample=xxh3_64_intdigest(indexed.encode()) >> 11,  # 53 bits are exact in any JSON reader
-                document=section.document,
-                place=section.number * SECTION_CHARACTERS + first - low,
-                length=end - first,
-                span=(b - a, c - a),
-                text=text[a:e],
-                before=tokens.between(a, b),
-                sentences=indexed.split("\n"),
-                after=tokens.between(d, e),
+            end = min(
+                listed[bisect_left(listed, first + PASSAGE_WORDS, hi=len(listed) - 1)], last, first + MAX_PASSAGE_WORDS
             )
-            if run_on == end:
-                yield passage
-            else:
-                yield passage | {"words": end - first}
-                seam = [tokens.between(c, d).rstrip()]
-                yield Passage(part=section.part, sample=SEAM, document=section.document, sentences=seam)
+            rows += number, low, first, end, high
             first = end
-        offset = limit + 1
+    numbers, lows, firsts, ends, highs = np.array(rows, np.intp).reshape(-1, 5).T
+    run_ons = np.minimum(openings[openings.searchsorted(ends)], ends + MAX_SPAN - 1)
+    borders = np.maximum(lows, firsts - window), firsts, ends, run_ons, np.minimum(highs, run_ons + window)
+    return numbers.tolist(), np.column_stack(borders)
+
+
+def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: int) -> Iterator[Passage]:
+    numbers, borders = _borders(placed, tokens, window)
+    shape, in_shape = shape_of(tokens, borders[:, [0, -1]])
+    text = coded.text
+    for number, (opening, first, end, run_on, closing), (a, b, c, d, e), written, (start, stop) in zip(
+        numbers,
+        *(each.tolist() for each in (borders, coded.offsets[borders], tokens.starts[borders], in_shape)),
+        strict=True,
+    ):
+        section, offset, (low, _, _, high) = placed[number]
+        # What comes before a document's first word belongs to it, and what comes after its last is not all its own.
+        start -= written[0] - offset if opening == low else 0
+        stop -= written[4] - offset - len(section.text) if closing == high else 0
+        words = tokens.between(written[1], written[3]).rstrip()
+        passage: Passage = {
+            "part": section.part,
+            "document": section.document,
+            "place": section.number * SECTION_CHARACTERS + first - low,
+            "sample": xxh3_64_intdigest(words.encode()) >> 11,  # 53 bits are exact in any JSON reader
+            "length": end - first,
+            "before": text[a:b].replace("\n", ""),
+            "coded": text[b:d].rstrip("\n").split("\n"),
+            "after": text[d:e].replace("\n", ""),
+            "shape": shape[start:stop],
+        }
+        if run_on == end:
+            yield passage
+        else:
+            yield passage | {"words": end - first}
+            yield Passage(part=section.part, sample=SEAM, document=section.document, coded=[text[c:d].rstrip("\n")])
+
+
+def _distinct(hashes: Hashes) -> Hashes:
+    """np.unique would hash them again, which is several times slower than sorting."""
+    hashes = np.sort(hashes)
+    return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])

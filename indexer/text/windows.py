@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-import numpy as np
-
-from indexer.text.passages import Passage
+from indexer.text.codes import LETTERS, WORD, code_of, decode, first_words, last_words
+from indexer.text.passages import Passage, as_written
 from indexer.text.phrases import Pattern, opens
-from indexer.text.tokens import tokenise
+
+_MAX_OPENINGS = 12
 
 
 @dataclass(slots=True)
@@ -16,7 +17,7 @@ class Window:
     left: int  # how many of them come before the phrase
     length: int  # how many words the occurrence spans
     passage: Passage = field(repr=False)
-    offset: int  # where the occurrence starts in the passage's indexed words
+    offset: int  # where the occurrence starts in the passage's coded words
 
     @property
     def words(self) -> list[str]:
@@ -30,43 +31,51 @@ class Window:
     @property
     def position(self) -> int:
         """How many of the passage's own words come before the occurrence."""
-        return len(_indexed(self.passage)[: self.offset].split())
+        return len(WORD.findall("\n".join(self.passage["coded"]), 0, self.offset))
 
     def as_written(self) -> tuple[str, str, str]:
         """The text before the occurrence, the occurrence, and the text after it."""
-        text = self.passage["text"]
-        tokens = tokenise(text)
-        first = int(np.searchsorted(tokens.starts, self.passage["span"][0])) + self.position
-        last = first + self.length - 1
-        edges = np.clip([first - self.left, first, last, last + len(self.words) - self.left], 0, len(tokens) - 1)
-        a, b = tokens.starts[edges[:2]]
-        c, d = tokens.ends[edges[2:]]
-        if edges[0] == 0:
-            a = 0
-        if edges[3] == len(tokens) - 1:
-            d = len(text)
-        return text[a:b].lstrip(), text[b:c], text[c:d].rstrip()
+        pieces, before = as_written(self.passage)
+        b = 2 * (before + self.position) + 1
+        c = b + 2 * self.length - 1
+        a, d = b - 2 * self.left, c + 2 * (len(self.words) - self.left)
+        # What lies beyond a passage's outermost words is the start or the end of its document.
+        a, d = a - (a == 1), d + (d == len(pieces) - 1)
+        return "".join(pieces[a:b]).lstrip(), "".join(pieces[b:c]), "".join(pieces[c:d]).rstrip()
 
 
 def cut_windows(passage: Passage, patterns: Sequence[Pattern], width: int) -> list[Window]:
     """The window of each occurrence that starts in this passage.
 
-    It searches the text and splits only around what it finds, since this runs for every hit of every search.
+    It searches the coded text and decodes only around what it finds, since this runs for every hit of every search.
     """
-    indexed, windows = _indexed(passage), []
+    indexed, windows = "\n".join(passage["coded"]), []
     for pattern in patterns:
-        length = len(pattern)
-        for form in pattern[0] or ():
+        openings, rest = _search_for(pattern)
+        for opening in openings:
             at = -1
-            while (at := indexed.find(f" {form} ", at + 1)) >= 0:
-                if opens(pattern, indexed[at : indexed.index("\n", at)].split(None, length)):
-                    left = (passage["before"] + indexed[:at]).rsplit(None, width)[-width:]
-                    right = (indexed[at:] + passage["after"]).split(None, length + width)[length : length + width]
-                    windows.append(Window(" ".join(left + right), len(left), length, passage, at))
+            while (at := indexed.find(opening, at + 1)) >= 0:
+                if opening[0] in LETTERS and at and indexed[at - 1] in LETTERS:
+                    continue  # it is only the end of a word
+                after = indexed[at + len(opening) :]
+                if rest:
+                    found = first_words(after, len(rest))
+                    if "\n" in found or not opens(rest, WORD.findall(found)):
+                        continue
+                    after = after[len(found) :]
+                left = decode(last_words(passage["before"] + indexed[:at], width))
+                context = left + decode(first_words(after + passage["after"], width))
+                windows.append(Window(context[:-1], left.count(" "), len(pattern), passage, at))
     if "words" in passage:
         windows = [window for window in windows if window.position < passage["words"]]
     return sorted(windows, key=lambda window: window.offset) if len(windows) > 1 else windows
 
 
-def _indexed(passage: Passage) -> str:
-    return " " + " \n ".join(passage["sentences"]) + " \n "
+@lru_cache(1024)
+def _search_for(pattern: Pattern) -> tuple[set[str], Pattern]:
+    """A few coded texts, with one of which each occurrence opens, and the coded pattern of what must follow."""
+    first, *rest = [forms and frozenset(map(code_of, forms)) for forms in pattern]
+    openings = set(first or ())
+    while rest and (forms := rest[0]) and len(openings) * len(forms) <= max(len(openings), _MAX_OPENINGS):
+        openings, rest = {opening + form for opening in openings for form in forms}, rest[1:]
+    return openings, tuple(rest)

@@ -1,15 +1,20 @@
 """Counting and hashing millions of words, without making a Python object of each."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
+Offsets = NDArray[np.intp]
 Hashes = NDArray[np.uint64]
 # Words separated by spaces, and a count for each.
 Packed = tuple[bytes, NDArray[np.int64]]
+
+# Lets eight bytes be read from wherever a word starts.
+PADDING = 8
 
 _FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
@@ -17,35 +22,51 @@ _ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 
 @dataclass(frozen=True)
 class WordArray:
-    text: bytes
-    starts: NDArray[np.intp]
-    ends: NDArray[np.intp]
-    heads: Hashes  # each word's first eight bytes
-    tails: Hashes  # its last eight, or its head again if it has no more
+    text: bytes  # UTF-8, which ends in PADDING spaces
+    starts: Offsets
+    ends: Offsets
 
-    def counted(self) -> Packed:
-        # Seven words in eight fit in their head, and sorting integers is far faster than hashing strings.
-        long = self.ends - self.starts > 8
-        short, counts = np.unique(self.heads[~long], return_counts=True)
-        text = self.text
-        others = Counter([text[a:b] for a, b in zip(self.starts[long].tolist(), self.ends[long].tolist(), strict=True)])
-        words = b" ".join([*short.astype("<u8").view("S8").tolist(), *others])
-        return words, np.concatenate([counts, np.fromiter(others.values(), np.int64, len(others))])
+    @cached_property
+    def heads(self) -> Hashes:
+        return heads_of(self.text, self.starts, self.ends)
+
+    @cached_property
+    def tails(self) -> Hashes:
+        """Each word's last eight bytes, or its head again if it has no more."""
+        tails, long = self.heads.copy(), np.flatnonzero(self.ends - self.starts > 8)
+        tails[long] = _eights(self.text)[self.ends[long] - 8]
+        return tails
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        """What corpora store depends on these, so a change here or in `pair_hashes` needs a new mapping version."""
+        return _mix(_mix(self.heads) + self.tails)
 
     def pair_hashes(self) -> Hashes:
-        """A hash of each word with the next. Corpora store these, so a change here needs a new mapping version."""
-        words = _mix(_mix(self.heads) + self.tails)
-        return _mix(words[:-1] * _ODD[1] + words[1:])
+        """A hash of each word with the next."""
+        return _mix(self.hashes[:-1] * _ODD[1] + self.hashes[1:])
 
 
 def word_array(words: str) -> WordArray:
     """The tokeniser's words, separated by white space."""
-    text = words.encode() + b" " * 8
+    text = words.encode() + b" " * PADDING
     edges = np.flatnonzero(np.diff(np.frombuffer(text, np.uint8) > ord(" "), prepend=False))
-    starts, ends = edges[::2], edges[1::2]
-    eights = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    kept = _FIRST_BYTES[np.minimum(ends - starts, 8)]
-    return WordArray(text, starts, ends, eights[starts] & kept, eights[np.maximum(starts, ends - 8)] & kept)
+    return WordArray(text, edges[::2], edges[1::2])
+
+
+def heads_of(text: bytes | memoryview, starts: Offsets, ends: Offsets) -> Hashes:
+    """The first eight bytes of each of these stretches."""
+    return _eights(text)[starts] & _FIRST_BYTES.take(ends - starts, mode="clip")
+
+
+def spread(starts: Offsets, lengths: Offsets) -> Offsets:
+    """Every offset within these stretches, one stretch after another."""
+    offsets = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    return offsets + np.arange(len(offsets))
+
+
+def _eights(text: bytes | memoryview) -> Hashes:
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
 def _mix(values: Hashes) -> Hashes:
