@@ -1,5 +1,6 @@
 """Kiela and Clark's method, against values worked out here with plain loops and none of the product's code."""
 
+import json
 import math
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from indexer.cooccurrence import build, counting
 from indexer.cooccurrence.packing import pack, unpack
 from indexer.corpus import reader
 from indexer.stores.migrate import migrate_to
-from indexer.text.passages import SEAM, Section, cut_passages
+from indexer.text.passages import SEAM, Section, decoded, prepare
 from literality import Index, Scorer, StoreError
 
 # Each sentence as written, and as lemmas. WordNet makes "drink" and "smoke" siblings of "eat", and "pear" and
@@ -120,7 +121,8 @@ def test_each_pair_is_counted_once_however_the_work_is_cut(lengths, window, held
     random = np.random.default_rng(seed)
     sentences = [random.choice([*known, "rare"], length).tolist() for length in lengths]
     text = "! ".join(map(" ".join, sentences))
-    passages = (each for each in cut_passages([Section(1, 1, 1, text, 0, len(text))], 3) if each["sample"] != SEAM)
+    stored = map(json.loads, prepare([Section(1, 1, 1, text, 0, len(text))], 3)[0])
+    passages = (decoded(each) for each in stored if each["sample"] != SEAM)
     frequencies = np.array([text.count(word) for word in known])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(counting, "CELLS_HELD", held)

@@ -8,6 +8,7 @@ Several workers load at once, each the files that it has claimed, and they take 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,7 +30,7 @@ from indexer.stores.search import SearchServer
 from indexer.text.word_arrays import Packed, WordCounts
 
 # Bounds the memory that adding up word counts takes.
-_MAX_WORDS_HELD = 1_500_000
+_MAX_WORDS_HELD = 1_000_000
 # Of a stream, until its end is reached.
 UNKNOWN_DIGEST = ""
 # A suspended worker can still send passages when it wakes, so its abandoned parts stay on the books, and hidden.
@@ -125,10 +126,16 @@ class Ledger:
 
     def checkpoint(self, parts: Sequence[Part], pairs: PairFilter) -> None:
         """Make these parts durable in both stores, so that no rerun has to write them again."""
+        # Each store has seconds of work for one core. A failure of this refresh shows again in `_confirm`.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(self._search.refresh, self._corpus.search_index)
+            with self._db.transaction():
+                self._record_pairs(pairs)
+            pairs.clear()
+            self._db.execute("VACUUM (SKIP_LOCKED) pair_filter")  # each checkpoint rewrites all of it
         self._confirm(parts)
         with self._db.transaction():
-            self._record_parts(parts, pairs)
-        self._db.execute("VACUUM (SKIP_LOCKED) pair_filter")  # each checkpoint rewrites all of it
+            self._record_parts(parts)
 
     def commit(
         self, files: Sequence[FileAtPath], write_orphans: WriteOrphans, pairs: PairFilter, *, prune: bool, last: bool
@@ -161,7 +168,8 @@ class Ledger:
                 if planned and set(planned.removed) != set(removed):
                     raise StoreError("A file of the corpus came or went during the commit. Run the same command again.")
                 if adopted:
-                    self._record_parts(adopted, pairs)
+                    self._record_parts(adopted)
+                    self._record_pairs(pairs)
                 if lack:
                     self.repeats.settle(lack)
                 if added or removed or adopted:
@@ -215,7 +223,7 @@ class Ledger:
                 "Run the same command again to finish."
             )
 
-    def _record_parts(self, parts: Sequence[Part], pairs: PairFilter) -> None:
+    def _record_parts(self, parts: Sequence[Part]) -> None:
         with self._db.cursor() as cursor:
             cursor.executemany(
                 """UPDATE part SET flushed = true, sections = %s, documents = %s, passages = %s, words = %s,
@@ -235,6 +243,8 @@ class Ledger:
         copy_rows(self._db, f"document ({columns})", ((p.version, *row) for p in parts for row in p.documents))
         dropped = ((part.version, *row) for part in parts for row in part.dropped)
         copy_rows(self._db, f"dropped_document ({columns}, reason, words)", dropped)
+
+    def _record_pairs(self, pairs: PairFilter) -> None:
         # Held to the end of the transaction, so that the next worker merges into what this one wrote.
         self._db.execute(
             "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"literality.pairs.{self._corpus.id}"]

@@ -18,7 +18,7 @@ from indexer.progress import progress_bar
 from indexer.stores.postgres import WORDS, Connection, listed
 from indexer.stores.search import Json, SearchServer
 from indexer.text.function_words import STOP_WORDS
-from indexer.text.passages import Passage
+from indexer.text.passages import Passage, decoded
 from indexer.text.phrases import ANY, Pattern, spell
 from indexer.text.windows import Window, cut_windows
 
@@ -192,7 +192,7 @@ class CorpusReader:
                 after = (first, 0)
                 search = partial(passage_index.text_page, self._parts, _TEXT_PAGE, as_written=as_written)
                 while page := self._hits(search(after, last)):
-                    yield from page
+                    yield from page if as_written else map(decoded, page)
                     bar.update(len(page))
                     after = page[-1]["part"], page[-1]["place"]
 

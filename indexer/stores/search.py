@@ -220,6 +220,11 @@ class SearchServer:
             return int(client.cluster.health()["number_of_data_nodes"])
         return None
 
+    def refresh(self, index: str) -> None:
+        """Most of the work of a flush, which makes nothing durable."""
+        with self.client() as client:
+            client.indices.refresh(index=index)
+
     def flush(self, index: str) -> None:
         """Make all that was written visible and durable."""
         for step in ("refresh", "flush"):
