@@ -27,7 +27,7 @@ import psutil
 import zstandard
 from xopen import xopen
 
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from indexer.text.phrases import patterns_of
 from indexer.text.word_arrays import PADDING, WordArray, spread
 from literality import Index, InputError

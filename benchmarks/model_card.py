@@ -20,9 +20,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from literality import Index, Scorer, evaluate, scan_text
-from scorer.blend.model import folds_of, hashes_of
 from scorer.evaluation.ratings import read_each, read_ratings
 from scorer.evaluation.report import Evaluation
+from scorer.networks.model import folds_of, hashes_of
 from scorer.training.copies import row_hash
 from scorer.training.examples import gather
 

@@ -19,8 +19,8 @@ import psutil
 
 from indexer import local
 from indexer.home import home_folder
-from indexer.queries import analyses
 from indexer.stores.postgres import Connection, connect, copy_rows, use_our_schema, value
+from indexer.stores.queries import analyses
 from literality import Index
 
 METHODS = ("blend", "skim")

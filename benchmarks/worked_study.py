@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from literality import Index, study
-from scorer.blend.model import READINGS
+from scorer.networks.model import READINGS
 from scorer.studying.findings import Finding
 from scorer.studying.intervals import Estimate
 

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import clients, concordance, local, models, queries, runs
-from indexer.concordance import Count, Line
+from indexer import local
 from indexer.cooccurrence import build
 from indexer.cooccurrence.matrix import open_matrix
-from indexer.corpus import corpora
+from indexer.corpus import concordance, corpora
 from indexer.corpus.agreement import check_corpus
+from indexer.corpus.concordance import Count, Line
+from indexer.corpus.corpora import Layout
 from indexer.corpus.reader import CorpusReader
 from indexer.corpus.selection import Where
 from indexer.errors import InputError
@@ -20,16 +21,18 @@ from indexer.formats.reading import Reading
 from indexer.lexical import headwords, kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.progress import say
+from indexer.saved import models, runs
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
+from indexer.stores import clients, queries
 from indexer.stores.postgres import Connection, Postgres, locked
 from indexer.stores.search import SearchServer
 from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 
 if TYPE_CHECKING:
     from indexer.backup import BackupSummary
-    from indexer.corpus.ingest import IngestSummary
+    from indexer.ingesting.ingest import IngestSummary
 
 Kind = Literal["corpus", "kb", "vectors", "model", "run"]
 
@@ -145,15 +148,13 @@ class Index:
         prune: bool = False,
     ) -> "IngestSummary":
         """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
-        from indexer.corpus.ingest import ingest  # only a writer needs the worker pool
+        from indexer.ingesting.ingest import ingest  # only a writer needs the worker pool
 
         reading = Reading(format, encoding, text_field, language, whole_pages, keep_repeats)
         files = _files(paths)
         self.up()
         with self._postgres.connection() as db:
-            return ingest(
-                db, self._search, files, corpus, reading, window=window, shards=shards, replicas=replicas, prune=prune
-            )
+            return ingest(db, self._search, files, corpus, reading, Layout(window, shards, replicas), prune=prune)
 
     def ingest_texts(
         self,
@@ -168,14 +169,12 @@ class Index:
         replicas: int | None = None,
     ) -> "IngestSummary":
         """Add strings, or records with a text, to a corpus. They replace any given before under the same `name`."""
-        from indexer.corpus.ingest import ingest_texts
+        from indexer.ingesting.ingest import ingest_texts
 
         reading = Reading(text_field=text_field, language=language)
         self.up()
         with self._postgres.connection() as db:
-            return ingest_texts(
-                db, self._search, texts, name, corpus, reading, window=window, shards=shards, replicas=replicas
-            )
+            return ingest_texts(db, self._search, texts, name, corpus, reading, Layout(window, shards, replicas))
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
@@ -386,15 +385,10 @@ class Index:
             name = corpora.choose_corpus(db, None) if corpus is None else corpus
         return self.sql("SELECT * FROM discoveries WHERE corpus = %s ORDER BY rank", [name])
 
-    def studied_readings(self, corpus: str) -> Sequence[dict[str, Any]]:
+    def studied_readings(self, corpus: str) -> Sequence[tuple[str, str, int]]:
         """How many different sentences had each reading, in each phrase's latest study of the whole corpus."""
-        query = """SELECT phrase, reading, count(DISTINCT (left_context, match, right_context)) AS sentences
-                   FROM occurrence_history
-                   WHERE reading IS NOT NULL AND study IN (
-                       SELECT max(study) FROM studies
-                       WHERE corpus = %s AND conditions IS NULL AND literal_share IS NOT NULL GROUP BY phrase)
-                   GROUP BY phrase, reading ORDER BY phrase"""
-        return self.sql(query, [corpus])
+        with self._postgres.connection() as db:
+            return runs.studied_readings(db, corpus)
 
     def save_model(self, name: str, about: Mapping[str, Any], weights: bytes) -> None:
         """Keep a trained model, in place of any of that name."""

@@ -7,13 +7,14 @@ from itertools import compress
 from pathlib import Path
 from typing import TypeVar
 
-from indexer import models, perturbations, profiles
 from indexer.cooccurrence.matrix import Matrix
 from indexer.corpus.reader import CorpusReader, Sample
+from indexer.derived import perturbations, profiles
+from indexer.derived.perturbations import Frequencies
+from indexer.derived.profiles import KeptSample
 from indexer.lexical import kb, wordnet
 from indexer.lexical.vectors import Vector, VectorCache, VectorSet
-from indexer.perturbations import Frequencies
-from indexer.profiles import KeptSample
+from indexer.saved import models
 from indexer.stores.postgres import Connection, can_write, locked
 from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of

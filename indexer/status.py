@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from indexer import local
-from indexer.clients import client_url, has_password
 from indexer.corpus.agreement import corpus_faults
 from indexer.errors import StoreError
 from indexer.local.postgres_server import PORT
 from indexer.settings import Settings, without_secrets
+from indexer.stores.clients import client_url, has_password
 from indexer.stores.postgres import Postgres, value
 from indexer.stores.search import SearchServer
 

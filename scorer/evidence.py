@@ -13,20 +13,20 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from indexer.concordance import Line, lines
+from indexer.corpus.concordance import Line, lines
+from indexer.derived.perturbations import Frequencies, Perturbation
+from indexer.derived.profiles import KeptSample
 from indexer.lexical.kb import Candidate
-from indexer.perturbations import Frequencies, Perturbation
-from indexer.profiles import KeptSample
 from indexer.snapshot import Snapshot
 from indexer.text.inflection import Lexicon
 from indexer.text.phrases import Phrase, opens, patterns_of, spell
 from indexer.text.tokens import words_of, words_of_each
 from indexer.text.windows import Window
-from scorer.bags import Vocabulary
+from scorer.contexts.bags import Vocabulary
+from scorer.contexts.similarity import Floats
 from scorer.lemmatising import lemmatised
 from scorer.method import Method
 from scorer.parameters import Parameters
-from scorer.similarity import Floats
 
 # How many passages the search server offers for a scenario, for each window that must be chosen.
 _PASSAGES_A_WINDOW = 10

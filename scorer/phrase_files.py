@@ -9,9 +9,9 @@ from indexer.errors import InputError
 from indexer.formats.files import AnyPath, extension
 from indexer.formats.phrase_file import PhraseFile, read_phrase_file, write_table
 from indexer.formats.records import Skipped
+from indexer.formats.skips import SkipCounter
 from indexer.progress import say
-from indexer.skips import SkipCounter
-from indexer.text.phrases import Phrase, parse_scorable
+from indexer.text.phrases import Phrase, parse_phrase, scorable
 from scorer.result import Result
 
 Phrases = AnyPath | Iterable[AnyPath]
@@ -54,7 +54,7 @@ def phrase_list(given: Phrases, column: str | None = None) -> dict[Phrase, str]:
     """Each different phrase among these phrases and phrase files, in order, with its first spelling."""
     phrases: dict[Phrase, str] = {}
     for each in [given] if isinstance(given, str | os.PathLike) else given:
-        own = _phrases_in(Path(each), column) if names_a_file(each) else {parse_scorable(str(each)): str(each)}
+        own = _phrases_in(Path(each), column) if names_a_file(each) else {_parsed(str(each)): str(each)}
         for phrase, text in own.items():
             phrases.setdefault(phrase, text)
     return phrases
@@ -74,12 +74,16 @@ def _phrases_in(path: Path, column: str | None) -> dict[Phrase, str]:
     skips = SkipCounter(path)
     for row in {row.phrase: row for row in read_phrase_file(path, phrase_column=column).rows if row.phrase}.values():
         try:
-            phrases.setdefault(parse_scorable(row.phrase), row.phrase)
+            phrases.setdefault(_parsed(row.phrase), row.phrase)
         except InputError as error:
             skips.note(Skipped(row.line, str(error).removesuffix(".")))
     if not phrases:
         raise InputError(f"{path} has no phrase of two or more words. Put one on each line.")
     return phrases
+
+
+def _parsed(text: str) -> Phrase:
+    return scorable(text, parse_phrase(text))
 
 
 def _free_name(name: str, taken: Sequence[str]) -> str:

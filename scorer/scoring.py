@@ -11,15 +11,16 @@ from typing import Any, Generic, TypeVar
 from indexer import Index
 from indexer.errors import InputError
 from indexer.formats.phrase_file import read_phrase_file
-from indexer.names import DEFAULT, checked_name
+from indexer.names import DEFAULT
 from indexer.overlap import overlapped
-from indexer.progress import say, with_progress
-from indexer.text.phrases import Phrase, checked_phrase, checked_scenario, split_phrases
+from indexer.progress import with_progress
+from indexer.text.phrases import Phrase, checked_phrase, checked_scenario, scorable, split_phrases
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.methods import DEFAULT_METHOD, AnyMethod, find_method
 from scorer.parameters import Parameters
 from scorer.phrase_files import write_results
 from scorer.result import Result
+from scorer.saving import Run
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
 _BATCH_ROWS = 200
@@ -66,7 +67,7 @@ class Scorer:
         self.parameters = Parameters(**{**self.method.defaults, **parameters})
         self.corpus, self.vectors = corpus, vectors
         self.kbs = [kbs] if isinstance(kbs, str) else kbs
-        self._run = run if run is None else checked_name(run, "run")
+        self._run = Run(run)
 
     def score(self, phrase: str, scenario: str | None = None, *, explain: bool = False) -> Result:
         """Score one phrase. One that cannot be searched for raises InputError."""
@@ -172,10 +173,7 @@ class Scorer:
             )
             for (phrase, scenario), outcome in zip(answers.pairs, outcomes, strict=True)
         ]
-        if self._run is not None and not self.index.save_scores(self._run, map(Result.as_dict, results)):
-            if self._run != DEFAULT:
-                say(f"This role can only read, so nothing is saved to the run {self._run!r}.")
-            self._run = None
+        self._run.save(self.index.save_scores, map(Result.as_dict, results))
         return results
 
 
@@ -207,7 +205,4 @@ def _text(cell: object) -> str | None:
 
 
 def _checked(text: str, scenario: str | None, phrase: Phrase) -> tuple[Phrase, str | None]:
-    checked_phrase(text, phrase)
-    if sum(word != "'s" for word in phrase) < 2:
-        raise InputError(f"{text!r} is one word. A phrase to score needs two or more.")
-    return phrase, scenario and checked_scenario(scenario)
+    return scorable(text, checked_phrase(text, phrase)), scenario and checked_scenario(scenario)

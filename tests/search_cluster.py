@@ -16,7 +16,7 @@ from indexer.local.sandbox import confined
 from indexer.local.search_server import OPENSEARCH
 from indexer.local.server import Server
 from indexer.local.sockets import free_port
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index
 
 

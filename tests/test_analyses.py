@@ -6,7 +6,7 @@ import pytest
 from made_up_results import cells, found, result, setup, study, use
 from scipy.stats import binomtest, chi2_contingency
 
-from indexer.queries import analyses
+from indexer.stores.queries import analyses
 from literality import Scorer
 
 

@@ -25,7 +25,8 @@ from search_proxy import running_proxy
 from indexer import local
 from indexer.backup import archive, saving
 from indexer.stores.postgres import known_revisions
-from indexer.stores.search import SearchServer, open_client
+from indexer.stores.search import SearchServer
+from indexer.stores.search_client import open_client
 from literality import Index, InputError, Scorer, StoreError
 
 slow = pytest.mark.slow
@@ -223,7 +224,7 @@ def test_an_ingest_that_a_backup_caught_halfway_is_finished_after_the_restore(in
             monkeypatch.setattr(SearchServer, "flush", flush)
             index.backup(file)
 
-    monkeypatch.setattr("indexer.corpus.ingest.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingesting.ingest.CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(SearchServer, "flush", back_up_at_the_second_checkpoint)
     index.ingest(write_texts(folder, "bc", 2))
     index.restore(file, replace=True)

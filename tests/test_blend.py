@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from literality import InputError, Scorer, StoreError, evaluate
 from scorer.blend import profiles
-from scorer.blend.model import MEMBERS, SHIPPED_FILES, chances_of, folds_of, hashes_of, shipped_model
 from scorer.encoder.checkpoints import FOLDER_VARIABLE, MINILM, installed
+from scorer.networks.model import MEMBERS, SHIPPED_FILES, chances_of, folds_of, hashes_of, shipped_model
 
 PARCEL = ("red tape", "She sealed the parcel with red tape.")
 PERMIT = ("red tape", "The permit was held up by red tape.")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from literality import InputError, Scorer, evaluate, train
-from scorer.blend.model import MEMBERS, folds_of, shipped_model
 from scorer.evaluation.ratings import read_each
+from scorer.networks.model import MEMBERS, folds_of, shipped_model
 from scorer.training.examples import gather
 
 pytestmark = pytest.mark.slow

@@ -8,7 +8,7 @@ import pytest
 from plain_scan import PHRASES, scanned, stored, write_texts
 from search_cluster import running_cluster
 
-from indexer.stores import search
+from indexer.stores import search, search_client
 from literality import Index, Scorer, StoreError
 
 pytestmark = pytest.mark.slow
@@ -42,7 +42,7 @@ def spread(index, cluster):
 @pytest.fixture
 def kill_during(cluster, index, monkeypatch):
     """Kills a node with a primary shard, the master if that has one, just as the nth request of a kind goes out."""
-    perform, killed = search._ClusterNode.perform_request, []
+    perform, killed = search_client._ClusterNode.perform_request, []
 
     def kill_during(kind, nth):
         requests = itertools.count(1)
@@ -53,7 +53,7 @@ def kill_during(cluster, index, monkeypatch):
                 killed[0].start()
             return perform(node, method, target, *arguments, **options)
 
-        monkeypatch.setattr(search._ClusterNode, "perform_request", performing)
+        monkeypatch.setattr(search_client._ClusterNode, "perform_request", performing)
 
     yield kill_during
     killed[0].join()
@@ -95,7 +95,7 @@ def test_counts_samples_and_scores_equal_a_single_nodes(index, cluster, spread, 
 def test_with_a_replica_workers_carry_on_when_a_node_is_killed(
     index, cluster, spread, folder, kill_during, monkeypatch
 ):
-    monkeypatch.setattr("indexer.corpus.ingest.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingesting.ingest.CHECKPOINT_SECONDS", 0)
     spread.ingest_texts(["Red tape that is replaced."], name="first", shards=3, replicas=1)
     cluster.whole()
     kill_during(b"_bulk", 5)

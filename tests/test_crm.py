@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from literality import InputError, Scorer
+from scorer.contexts.representations import prune
+from scorer.contexts.similarity import cosine, pearson
 from scorer.methods.crm import local_size, top_windows
-from scorer.representations import prune
-from scorer.similarity import cosine, pearson
 
 GLOBAL = (0.5, 0.375, 0.25)
 NEAR_RIVER = (1, 0, 0.25)  # the mean of the first and last windows

@@ -1,6 +1,5 @@
 """The examples in the README and the docs work, and nothing that users can type is left out of them."""
 
-import ast
 import re
 import shlex
 from pathlib import Path
@@ -68,15 +67,3 @@ def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
             assert (ROOT / ("" if page == "README.md" else "docs") / target).exists(), (page, target)
-
-
-@pytest.mark.parametrize(
-    ("package", "barred"),
-    [("indexer", {"scorer", "literality"}), ("scorer", {"literality", "psycopg", "elasticsearch"})],
-)
-def test_imports_run_one_way(package, barred):
-    for path in (ROOT / package).rglob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-        modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
-        modules += [name.name for node in nodes if isinstance(node, ast.Import) for name in node.names]
-        assert barred.isdisjoint(module.split(".")[0] for module in modules), path

@@ -29,7 +29,7 @@ from search_proxy import (
 
 from indexer import local
 from indexer.corpus.corpora import writing
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index, Scorer, StoreError
 
 slow = pytest.mark.slow
@@ -40,7 +40,7 @@ PAIRS = [("heavy metal", "toxic river"), ("dense metal", None), ("red tape", "gu
 
 @pytest.fixture(autouse=True)
 def frequent_checkpoints(monkeypatch):
-    monkeypatch.setattr("indexer.corpus.ingest.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingesting.ingest.CHECKPOINT_SECONDS", 0)
 
 
 @pytest.fixture
@@ -188,7 +188,7 @@ def test_a_busy_server_only_slows_an_ingest_and_a_count(index, proxy, proxied, f
 
 
 def test_refused_writes_end_an_ingest_and_lose_nothing(index, proxy, proxied, folder, before, monkeypatch):
-    monkeypatch.setattr("indexer.stores.search._PAUSES", (0, 0))
+    monkeypatch.setattr("indexer.stores.search_client.PAUSES", (0, 0))
     after = scanned(folder)
     for moods, message, shown in [
         ([("_bulk", refuses(429))] * 3, "overloaded", before),
@@ -211,7 +211,7 @@ def test_refused_writes_end_an_ingest_and_lose_nothing(index, proxy, proxied, fo
 # The second is what a nearly full disk sets.
 @pytest.mark.parametrize("block", ["write", "read_only_allow_delete"])
 def test_an_index_that_turns_read_only(index, proxy, proxied, folder, before, monkeypatch, block):
-    monkeypatch.setattr("indexer.stores.search._PAUSES", (0, 0))
+    monkeypatch.setattr("indexer.stores.search_client.PAUSES", (0, 0))
     name = index.sql("SELECT search_index FROM corpus")[0]["search_index"]
 
     def set_block(state):
@@ -233,7 +233,7 @@ def test_an_index_that_turns_read_only(index, proxy, proxied, folder, before, mo
 
 
 @slow
-def test_a_second_ingest_waits_for_a_file_and_then_finishes_what_the_first_was_killed_in(index, proxy, start, folder, before):
+def test_a_second_ingest_waits_for_a_file_and_finishes_it_if_the_first_is_killed(index, proxy, start, folder, before):
     written, killed = threading.Event(), threading.Event()
     proxy.moods = [("_flush", passes), ("_bulk", passes_and(lambda: (written.set(), killed.wait(300))))]
     first = start("ingest", folder)

@@ -14,7 +14,7 @@ import pytest
 import zstandard
 
 from indexer import local
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import InputError, PartialLoadError, StoreError
 
 # Checkpoints come far more often than usual, so that a kill can fall before, in or after one.

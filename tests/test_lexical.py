@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from indexer.fingerprints import digest_of
+from indexer.formats.fingerprints import digest_of
 from literality import Index, InputError, Scorer
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from indexer.text.inflection import Lemma, Word
 from indexer.text.locating import Text, locate
 from indexer.text.phrases import parse_phrase
-from scorer.blend.uses import MARKS, WORDS_A_SIDE, use_in
+from scorer.encoder.uses import MARKS, WORDS_A_SIDE, use_in
 from scorer.lemmatising import lemmatised
 
 LEMMAS = [

@@ -6,7 +6,7 @@ import shlex
 import pytest
 from plain_scan import scanned, stored, write_texts
 
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index, Scorer, StoreError
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from indexer.stores.search import SearchServer
 from literality import Index, InputError, Scorer, StoreError
-from scorer.similarity import cosine
+from scorer.contexts.similarity import cosine
 
 PAIR = ("heavy metal", "The river is polluted with heavy metals.")
 

@@ -15,9 +15,9 @@ from plain_scan import scanned, stored, write_texts
 from search_proxy import drops_the_connection, loses_the_answer, running_proxy
 from test_ingest_sources import assert_holds, crawl
 
-from indexer.corpus.ledger import Ledger
+from indexer.ingesting.ledger import Ledger
 from indexer.settings import search_nodes
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index, InputError, PartialLoadError
 
 # Sends itself a signal on a given call of a method, and checkpoints after every document until then.
@@ -36,7 +36,7 @@ def signalling(*arguments, **options):
 setattr(owner, method, signalling)
 main(["ingest", *paths])
 """
-LEDGER, SEARCH = "indexer.corpus.ledger:Ledger", "indexer.stores.search:SearchServer"
+LEDGER, SEARCH = "indexer.ingesting.ledger:Ledger", "indexer.stores.search:SearchServer"
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def threads(index):
 @pytest.fixture
 def frozen(index, monkeypatch):
     """Starts an ingest, and returns its process once that has stopped, with its connections open."""
-    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
     started = []
 
     def frozen(owner, method, call, *paths):
@@ -170,8 +170,8 @@ def test_a_frozen_worker_does_not_hold_up_a_drop(index, owner, folder, frozen):
 
 
 def test_a_slow_worker_that_still_beats_keeps_its_files(index, owner, folder, paused, threads, monkeypatch):
-    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
-    monkeypatch.setattr("indexer.corpus.crew.SILENCE_SECONDS", 2)
+    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.ingesting.crew.SILENCE_SECONDS", 2)
     finish = paused(folder)
     second = threads.submit(index.ingest, folder)
     until(owner, "SELECT 1 FROM worker, corpus WHERE seen_at > created_at + interval '3 seconds'")
@@ -220,8 +220,8 @@ def test_a_page_that_a_dead_worker_kept_is_brought_in(index, owner, frozen, thre
 
 
 def test_any_history_of_a_shared_crawl_leaves_each_page_once(index, threads, tmp_path, monkeypatch):
-    monkeypatch.setattr("indexer.corpus.repeats._BATCH_RECORDS", 2)
-    monkeypatch.setattr("indexer.corpus.ingest._COMMIT_SECONDS", 0)
+    monkeypatch.setattr("indexer.ingesting.repeats._BATCH_RECORDS", 2)
+    monkeypatch.setattr("indexer.ingesting.ingest._COMMIT_SECONDS", 0)
     chance, files = random.Random(2), {}
 
     def work(paths):
@@ -260,7 +260,7 @@ def on(index, folder, monkeypatch):
 def test_a_folder_that_machines_mount_at_different_paths(index, folder, on, monkeypatch):
     on("one")
     with monkeypatch.context() as unread:
-        unread.delattr("indexer.corpus.ingest.digest_of")
+        unread.delattr("indexer.ingesting.ingest.digest_of")
         assert (on("two", prune=True).unchanged, on("one", prune=True).pruned) == (3, 0)
     write_texts(folder, "a", 2)
     assert (on("two").replaced, stored(index)) == (1, scanned(folder))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer import occurrences
+from indexer.corpus import occurrences
 from literality import Index, InputError, Scorer, study
 from scorer.studying import intervals
 

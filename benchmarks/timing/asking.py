@@ -5,10 +5,10 @@ from functools import partial
 
 from baselines import count_one
 
+from indexer.derived.perturbations import perturb
 from indexer.lexical.wordnet import synonyms_of
-from indexer.perturbations import perturb
-from indexer.queries import analyses
-from indexer.stores.search import open_client
+from indexer.stores.queries import analyses
+from indexer.stores.search_client import open_client
 from indexer.text.phrases import split_phrases
 from literality import Index
 from timing.bench import BARE_INDEX, LARGE, PHRASES, SCENARIO, SMALL, Bench

@@ -18,7 +18,7 @@ from indexer import local
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.index import Kind
 from indexer.stores.postgres import Connection, connect, use_our_schema
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index
 from timing import measuring
 from timing.measuring import Call, Measure

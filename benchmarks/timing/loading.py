@@ -9,7 +9,7 @@ from baselines import bare_bulk
 
 from indexer.starter.vectors import default_vectors
 from indexer.stores.postgres import value
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index
 from timing.bench import BARE_INDEX, KB, LARGE, SMALL, Bench
 from timing.measuring import command, python

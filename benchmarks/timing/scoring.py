@@ -11,7 +11,7 @@ import literality
 from indexer.lexical.vectors import BUILT_IN
 from indexer.lexical.wordnet import synonyms_of
 from indexer.starter.vectors import default_vectors
-from indexer.stores.search import open_client
+from indexer.stores.search_client import open_client
 from literality import Index, Scorer
 from timing.bench import BARE_INDEX, KB, LARGE, PHRASES, RUN, SCENARIO, SMALL, Bench, Pair
 from timing.measuring import Measure, python, seconds

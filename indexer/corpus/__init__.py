@@ -1,1 +1,1 @@
-"""Writing corpora to both stores, and reading them back."""
+"""What a corpus is in both stores, and reading it."""

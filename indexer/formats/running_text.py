@@ -12,8 +12,8 @@ from indexer.formats.corpus.recognition import format_of, read_documents
 from indexer.formats.plain_text import unwrap
 from indexer.formats.reading import Reading
 from indexer.formats.records import Document, Skipped
+from indexer.formats.skips import SkipCounter
 from indexer.formats.source import open_source
-from indexer.skips import SkipCounter
 
 STRETCH_CHARACTERS = 60_000
 # The best place to end a stretch: after a paragraph, a sentence or a word.

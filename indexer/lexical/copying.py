@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from indexer.formats.records import Skipped
+from indexer.formats.skips import SkipCounter
 from indexer.progress import progress_bar
-from indexer.skips import SkipCounter
 from indexer.stores.postgres import Connection
 
 Record = TypeVar("Record")

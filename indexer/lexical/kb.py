@@ -9,16 +9,16 @@ from psycopg import Rollback
 from xxhash import xxh3_128
 
 from indexer.errors import InputError, PartialLoadError
-from indexer.fingerprints import digest_of, ledger_path
 from indexer.formats.files import stem
+from indexer.formats.fingerprints import digest_of, ledger_path
 from indexer.formats.kb import kb_format, read_kb
 from indexer.formats.kb.entries import Entry, Fact
 from indexer.formats.records import Sense, Skipped
+from indexer.formats.skips import SkipCounter
 from indexer.lexical import kb_rows
 from indexer.lexical.copying import background_copy, batches
 from indexer.lexical.vectors import Vector, loading, unpack
 from indexer.names import checked_name, unknown
-from indexer.skips import SkipCounter
 from indexer.stores.postgres import Connection, listed, value
 from indexer.text.inflection import Lexicon, inflect
 from indexer.text.phrases import Phrase, dictionary_form

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.errors import InputError
-from indexer.fingerprints import ledger_path
 from indexer.formats.files import stem
+from indexer.formats.fingerprints import ledger_path
 from indexer.formats.records import Skipped
+from indexer.formats.skips import SkipCounter
 from indexer.formats.vectors import WordVector, read_vectors
 from indexer.lexical.copying import Target, background_copy, batches
 from indexer.names import checked_name, choose, unknown
 from indexer.progress import say
-from indexer.skips import SkipCounter
 from indexer.stores.postgres import WORDS, Connection, listed, locked, require_writing, value
 from indexer.text.tokens import fold
 

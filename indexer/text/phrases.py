@@ -6,7 +6,7 @@ from itertools import chain, product
 from math import prod
 
 from indexer.errors import InputError
-from indexer.text.function_words import POSSESSIVES, REFLEXIVES
+from indexer.text.function_words import POSSESSIVES, REFLEXIVES, STOP_WORDS
 from indexer.text.inflection import Lexicon, inflect
 from indexer.text.passages import MAX_SPAN
 from indexer.text.tokens import words_of_each
@@ -59,8 +59,7 @@ def checked_phrase(text: str, phrase: Phrase) -> Phrase:
     return phrase
 
 
-def parse_scorable(text: str) -> Phrase:
-    phrase = parse_phrase(text)
+def scorable(text: str, phrase: Phrase) -> Phrase:
     if sum(word != "'s" for word in phrase) < 2:
         raise InputError(f"{text!r} is one word. A phrase to score needs two or more.")
     return phrase
@@ -119,6 +118,11 @@ def is_slot(phrase: Phrase, position: int) -> bool:
 def written_positions(phrase: Phrase) -> list[int]:
     """Of the words that stand for themselves, and are no slots."""
     return [at for at in range(len(phrase)) if not is_slot(phrase, at)]
+
+
+def content_words(phrase: Phrase) -> list[str]:
+    written = [phrase[at] for at in written_positions(phrase)] or list(phrase)
+    return [word for word in written if word not in STOP_WORDS] or written
 
 
 def opens(pattern: Pattern, words: Sequence[str]) -> bool:

@@ -89,7 +89,7 @@ def sweep(
 @_rated_file_options
 def train(files: tuple[str, ...], from_scratch: bool, seed: int, seeds: int, as_json: bool, **options: Any) -> None:
     """Adapt the default method to the ratings in files, or fit another."""
-    from scorer.training.blend import BlendTraining
+    from scorer.training.networks import BlendTraining
 
     columns = _columns(options)
     scorer = literality.Scorer(open_index(), **scorer_options(options))

@@ -44,7 +44,7 @@ def sql(
     A QUERY of - is read from standard input.
     """
     from indexer.formats.table_output import write_table, write_to
-    from indexer.queries import analyses, find_analysis
+    from indexer.stores.queries import analyses, find_analysis
 
     if sum([query is not None, file is not None, analysis is not None, listing]) > 1:
         raise click.UsageError("Give only one of QUERY, --file, --analysis and --analyses.")

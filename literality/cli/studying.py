@@ -97,7 +97,7 @@ def _print_study(found: "Study") -> None:
 
 
 def _brief(finding: "Finding") -> dict[str, Any]:
-    from scorer.blend.model import READINGS
+    from scorer.networks.model import READINGS
 
     return {
         "phrase": finding.phrase,

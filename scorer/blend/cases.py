@@ -7,7 +7,7 @@ from indexer.text.phrases import Phrase
 from scorer.blend.clues import Case
 from scorer.blend.profiles import Profiler
 from scorer.blend.senses import A_NAME, Senses, worth_reading
-from scorer.blend.uses import Use, use_in
+from scorer.encoder.uses import Use, use_in
 from scorer.evidence import Batch
 
 

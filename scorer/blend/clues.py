@@ -8,9 +8,9 @@ import numpy as np
 
 from scorer.blend.encoding import Records
 from scorer.blend.senses import SENSE_CLUES, Senses
-from scorer.blend.uses import MARKS
 from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
+from scorer.encoder.uses import MARKS
 
 # The size of the corpus that the shipped model was trained with. A larger one's counts are scaled down to it.
 _LARGEST_CORPUS = 1e8

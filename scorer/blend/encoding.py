@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scorer.blend.uses import MARKS, Use
 from scorer.encoder.checkpoints import MINILM, ROBERTA
-from scorer.encoder.topics import Topics, unit
-from scorer.encoder.transformer import Encoded, States, tokens_in, transformer
+from scorer.encoder.topics import topics_of, unit
+from scorer.encoder.transformer import Encoded, States, transformer
+from scorer.encoder.uses import MARKS, Use, pooled
 
 Records = NDArray[Any]
 
@@ -36,7 +36,7 @@ ENCODING = np.dtype(
 class Encoders:
     def __init__(self, data_folder: Path) -> None:
         self._roberta, self._minilm = transformer(ROBERTA, data_folder), transformer(MINILM, data_folder)
-        self.topics = Topics(self._minilm)
+        self.topics = topics_of(data_folder)
 
     def encode(self, uses: Sequence[Use]) -> Records:
         records = np.zeros(len(uses), ENCODING)
@@ -73,11 +73,3 @@ def mean_encoding(records: Records) -> Any:
 
 def _meaning(encoded: Encoded) -> States:
     return unit(encoded.states[:, -1].mean(axis=0))
-
-
-def pooled(encoded: Encoded, use: Use) -> States:
-    """By layer, the mean state of the phrase, of its first word, of its last word, and of all else."""
-    inside = tokens_in(use.spans, encoded.spans)
-    phrase = inside.any(axis=0)
-    chosen = np.array([phrase, inside[0], inside[-1], ~phrase], np.float32)
-    return (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)) @ encoded.states.swapaxes(0, 1)

@@ -10,8 +10,8 @@ from indexer.text.function_words import STOP_WORDS
 from indexer.text.locating import Text, locate
 from scorer.blend.cases import Cases
 from scorer.blend.clues import Case
-from scorer.blend.uses import MARKS, WORDS_A_SIDE
 from scorer.blend.verdicts import Verdicts
+from scorer.encoder.uses import MARKS, WORDS_A_SIDE
 from scorer.evidence import Batch, Evidence
 
 _WORDS_TRIED = 12

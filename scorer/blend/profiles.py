@@ -7,15 +7,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from indexer.snapshot import Snapshot
-from indexer.text.function_words import STOP_WORDS
 from indexer.text.inflection import UNKNOWN, verbs_among
 from indexer.text.locating import Text
-from indexer.text.phrases import Phrase, spell, written_positions
+from indexer.text.phrases import Phrase, content_words, spell
 from indexer.text.windows import Window
 from scorer.blend.encoding import ENCODING, MEANING, Encoders, Records, encoders, mean_encoding
 from scorer.blend.sightings import Sighting, sight_phrases, sight_words
-from scorer.blend.uses import use_in
 from scorer.encoder.transformer import States
+from scorer.encoder.uses import use_in
 
 # Raise this whenever the same stores would give another profile. Trained models record it too.
 RECIPE = 1
@@ -54,11 +53,6 @@ PROFILE = np.dtype(
 USUAL = np.dtype([("windows", "f4"), ("encoding", ENCODING)])
 
 Subject = TypeVar("Subject", bound=Hashable)
-
-
-def content_words(phrase: Phrase) -> list[str]:
-    written = [phrase[at] for at in written_positions(phrase)] or list(phrase)
-    return [word for word in written if word not in STOP_WORDS] or written
 
 
 class Profiler:

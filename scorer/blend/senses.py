@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from indexer.lexical.kb import Candidate
-from indexer.text.phrases import Phrase
-from scorer.blend.profiles import content_words
+from indexer.text.phrases import Phrase, content_words
 from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
 

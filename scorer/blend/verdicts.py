@@ -1,51 +1,18 @@
-"""A model's answers for a whole batch."""
+"""The answers of `blend` for a whole batch."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from scorer.blend.cases import Cases
 from scorer.blend.clues import Case, clues_of, states_of
-from scorer.blend.model import READINGS, chosen_model, hashes_of
 from scorer.encoder.transformer import States
 from scorer.evidence import Batch
-from scorer.lemmatising import lemmatised
-from scorer.method import Outcome
-
-# The encoders' states are kept to about this precision.
-_DIGITS = 4
-
-
-class Judge:
-    """The chosen model of the batch's method. With `held_out`, a phrase goes to the member that never saw it."""
-
-    def __init__(self, batch: Batch, *, held_out: bool) -> None:
-        self._held_out = held_out
-        self._name, self._model = chosen_model(batch.snapshot, batch.method.name, batch.parameters.model)
-        self._hashes = hashes_of(lemmatised(phrase, batch.lexicon) for phrase, _ in batch.rows)
-        self._seen = self._model.has_seen(self._hashes)
-
-    def chances(self, states: States, clues: States, rows: Sequence[int]) -> States:
-        """Of each reading, for uses of the phrases of these rows."""
-        return self._model.chances(states, clues, self._hashes[list(rows)], held_out=self._held_out)
-
-    def outcome(
-        self, row: int, chances: States, amounts: Mapping[str, int], explain: Callable[[], dict[str, Any]]
-    ) -> Outcome:
-        by_reading = {reading: round(own, _DIGITS) for reading, own in zip(READINGS, chances.tolist(), strict=True)}
-        reading, seen = max(by_reading, key=by_reading.__getitem__), bool(self._seen[row])
-        return Outcome(
-            by_reading["literal"],
-            explain,
-            seen_in_training=seen and not self._held_out,
-            details={"reading": reading, "confidence": by_reading[reading], "chances": by_reading, "evidence": amounts},
-            parameters={"model": self._name} | ({"held_out": seen} if self._held_out else {}),
-        )
+from scorer.networks.panel import Panel
 
 
 class Verdicts:
     def __init__(self, batch: Batch, *, held_out: bool = False) -> None:
-        self.batch, self.judge, self.cases = batch, Judge(batch, held_out=held_out), Cases(batch)
+        self.batch, self.panel, self.cases = batch, Panel(batch, held_out=held_out), Cases(batch)
         self.chances = self.weigh([own[0] for own in self.cases.by_row], range(len(batch.rows)))
 
     def weigh(self, cases: Sequence[Case], rows: Sequence[int]) -> States:
-        return self.judge.chances(states_of(cases), clues_of(cases), rows)
+        return self.panel.chances(states_of(cases), clues_of(cases), rows)

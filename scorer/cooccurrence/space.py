@@ -7,8 +7,8 @@ from scipy.sparse import csr_array
 
 from indexer.cooccurrence.matrix import Matrix, Row
 from indexer.cooccurrence.packing import Integers
+from scorer.contexts.similarity import Floats
 from scorer.cooccurrence.weightings import WEIGHTINGS, Margins
-from scorer.similarity import Floats
 
 # Nearest neighbours are sought among this many of the most frequent lemmas.
 CANDIDATES = 10_000

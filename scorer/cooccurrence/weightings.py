@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer.cooccurrence.matrix import Contexts
 from indexer.cooccurrence.packing import Integers
-from scorer.similarity import Floats
+from scorer.contexts.similarity import Floats
 
 
 @dataclass(frozen=True)

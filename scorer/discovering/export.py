@@ -117,8 +117,8 @@ def _new_readings(index: Index, phrases: AnyPath | Iterable[AnyPath], **options:
 
 def _saved_readings(index: Index, corpus: str) -> dict[str, Counter[str]]:
     readings: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in index.studied_readings(corpus):
-        readings[row["phrase"]][row["reading"]] = row["sentences"]
+    for phrase, reading, sentences in index.studied_readings(corpus):
+        readings[phrase][reading] = sentences
     if not readings:
         raise InputError(f"No study of the whole of corpus {corpus!r} has readings. Run `literality study PHRASES`.")
     return readings

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from indexer import Index
+from indexer.corpus.occurrences import in_sentences
 from indexer.errors import InputError
 from indexer.lexical.kb import WORDNET
-from indexer.occurrences import in_sentences
 from indexer.progress import progress_bar
 from indexer.text.locating import Excerpt
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import AnyMethod
+from scorer.networks.model import READINGS
 from scorer.scoring import Scorer
 
 _PHRASES_AT_ONCE = 500

@@ -5,12 +5,14 @@ less than one encoded sentence. It is the same whichever word vectors the user h
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from indexer.text.function_words import STOP_WORDS
-from scorer.encoder.transformer import States, Transformer
+from scorer.encoder.checkpoints import MINILM
+from scorer.encoder.transformer import States, Transformer, transformer
 
 # BERT's vocabulary lists whole words from here on, the most frequent first.
 _FIRST_WORD = 1996
@@ -47,3 +49,8 @@ class Topics:
             return np.zeros_like(self._centre)
         rank = max(pieces[0] - _FIRST_WORD, 0) if len(pieces) == 1 else len(self._table)
         return (unit(self._table[pieces].sum(axis=0)) - self._centre) * np.float32(rank / (rank + _HALF_WEIGHT_RANK))
+
+
+@cache
+def topics_of(data_folder: Path) -> Topics:
+    return Topics(transformer(MINILM, data_folder))

@@ -10,12 +10,12 @@ import numpy as np
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.progress import say, with_progress
+from scorer.contexts.similarity import Floats
 from scorer.evaluation import plots, statistics
 from scorer.evaluation.ratings import Mask, Ratings, filled, read_each
 from scorer.evaluation.trivial import TRIVIAL
 from scorer.result import Result
 from scorer.scoring import Scorer
-from scorer.similarity import Floats
 
 # Two rows of one phrase make a pair if their ratings differ by this share of the file's range.
 _PAIR_GAP = 0.25

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from scorer.contexts.similarity import Floats
 from scorer.evaluation.ratings import Integers, Mask
-from scorer.similarity import Floats
 
 RESAMPLES = 1000
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
+from scorer.contexts.similarity import Floats
 from scorer.evaluation import plots, statistics
 from scorer.evaluation.ratings import Ratings, filled, read_ratings
 from scorer.evidence import Evidence
 from scorer.methods import CONTEXTS
 from scorer.methods.crm import similarities
 from scorer.scoring import DIGITS, Scorer
-from scorer.similarity import Floats
 
 MEASURES = {"spearman": statistics.spearman, "pearson": statistics.pearson}
 _MAX_STEPS = 20

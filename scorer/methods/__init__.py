@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from indexer.names import unknown
+from scorer.contexts.representations import as_embeddings, as_ranked_lists
 from scorer.evidence import Evidence
 from scorer.method import Method
 from scorer.methods.baseline import baseline
@@ -16,7 +17,6 @@ from scorer.methods.lstm import Steps, context_steps, lstm, word_steps
 from scorer.methods.neighbours import neighbours
 from scorer.methods.skim import skim
 from scorer.parameters import Parameters, defaults
-from scorer.representations import as_embeddings, as_ranked_lists
 
 DEFAULT_METHOD = "blend"
 

@@ -1,10 +1,10 @@
 """The baselines of Wang et al.'s Table 1: perturbations, with no scenario and no KB."""
 
+from scorer.contexts.representations import Represent
 from scorer.evidence import Evidence
 from scorer.method import Outcome
 from scorer.methods.crm import perturbation_rows, window_contexts
 from scorer.parameters import Parameters
-from scorer.representations import Represent
 
 
 def baseline(represent: Represent, evidence: Evidence, parameters: Parameters) -> Outcome:

@@ -25,7 +25,7 @@ def blend(evidence: Evidence, parameters: Parameters, *, held_out: bool = False)
         "candidates": len(case.senses.candidates),
     }
     chances = verdicts.chances[evidence.row]
-    return verdicts.judge.outcome(evidence.row, chances, amounts, partial(explain, evidence, verdicts))
+    return verdicts.panel.outcome(evidence.row, chances, amounts, partial(explain, evidence, verdicts))
 
 
 def _held_out_verdicts(batch: Batch) -> Verdicts:

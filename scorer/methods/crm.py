@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from indexer.perturbations import Perturbation
+from indexer.derived.perturbations import Perturbation
+from scorer.contexts.representations import Represent
+from scorer.contexts.similarity import Floats, Rows
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters
-from scorer.representations import Represent
-from scorer.similarity import Floats, Rows
 
 _WINDOWS_SHOWN = 5
 

@@ -1,11 +1,11 @@
 """The CRM as its authors' program runs it: over the vectors of words, where the paper's text has windows."""
 
 from indexer.text.function_words import STOP_WORDS
-from scorer.embeddings import candidate_embeddings
+from scorer.contexts.embeddings import candidate_embeddings
+from scorer.contexts.similarity import MEASURES
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.methods.crm import Contexts
 from scorer.parameters import Parameters
-from scorer.similarity import MEASURES
 
 
 def word_contexts(evidence: Evidence, parameters: Parameters) -> Contexts:

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError
+from scorer.contexts.representations import as_embeddings
+from scorer.contexts.similarity import Floats
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.methods.crm import candidate_weights, localise, window_contexts
 from scorer.parameters import Parameters
-from scorer.representations import as_embeddings
-from scorer.similarity import Floats
 
 GRADES = ("non-compositional", "mostly non-compositional", "ambiguous", "mostly compositional", "compositional")
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from indexer.text.inflection import VERB
 from indexer.text.phrases import Phrase, spell
+from scorer.contexts.similarity import Floats
 from scorer.cooccurrence.space import Space, unit
 from scorer.cooccurrence.substitutions import Substitution, Substitutions
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters
-from scorer.similarity import Floats
 
 # A substitution, one of its neighbours, what ranked that neighbour, and the distance that it makes.
 Distance = tuple[Substitution, str, float, float]

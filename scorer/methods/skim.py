@@ -1,9 +1,9 @@
 """A fast, rougher relative of `blend`, which reads only the words around the phrase. See docs/scan.md."""
 
-from scorer.blend.model import READINGS
-from scorer.blend.verdicts import Judge
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.method import Outcome
+from scorer.networks.model import READINGS
+from scorer.networks.panel import Panel
 from scorer.parameters import Parameters
 from scorer.skim import cloze
 from scorer.skim.glances import Glances
@@ -17,14 +17,14 @@ def skim(evidence: Evidence, parameters: Parameters, *, held_out: bool = False) 
     explanation = {"first_score": float(chances[0]), "chance_of_the_noun": skimmed.noun_chances.get(row)}
     if row in skimmed.noun_chances:
         chances = cloze.reconsidered(chances, skimmed.noun_chances[row])
-    return skimmed.judge.outcome(row, chances, {"scenario": in_context}, lambda: explanation)
+    return skimmed.panel.outcome(row, chances, {"scenario": in_context}, lambda: explanation)
 
 
 class _Skimmed:
     def __init__(self, batch: Batch, *, held_out: bool = False) -> None:
-        self.judge, self.glances, self.lexicon = Judge(batch, held_out=held_out), Glances(batch), batch.lexicon
+        self.panel, self.glances, self.lexicon = Panel(batch, held_out=held_out), Glances(batch), batch.lexicon
         uses = self.glances.uses
-        self.chances = self.judge.chances(self.glances.states, self.glances.clues, range(len(uses)))
+        self.chances = self.panel.chances(self.glances.states, self.glances.clues, range(len(uses)))
         doubted = [
             row
             for row, (phrase, _) in enumerate(batch.rows)

@@ -12,14 +12,14 @@ import numpy as np
 
 from indexer import Index
 from indexer.corpus.corpora import DEFAULT_WINDOW
+from indexer.derived.perturbations import Frequencies
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.lexical.kb import Candidate
-from indexer.perturbations import Frequencies
 from indexer.snapshot import Snapshot
 from indexer.text.phrases import parse_phrase
-from scorer.blend.model import READINGS
 from scorer.blend.senses import worth_reading
+from scorer.networks.model import READINGS
 from scorer.pages.rendering import page_file, render
 from scorer.phrase_files import names_a_file
 from scorer.reporting.senses import Sense, find_senses

@@ -13,9 +13,9 @@ import numpy as np
 from indexer.lexical.kb import Candidate
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.tokens import words_of
-from scorer.blend.model import READINGS
 from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
+from scorer.networks.model import READINGS
 from scorer.reporting.clustering import cluster
 from scorer.reporting.fitting import fitting
 from scorer.reporting.uses import Use, vectors_of

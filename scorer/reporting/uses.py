@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from indexer.corpus.corpora import DEFAULT_WINDOW
-from indexer.occurrences import Occurrence
+from indexer.corpus.occurrences import Occurrence
 from indexer.text.locating import Excerpt
 from indexer.text.tokens import words_of
 from scorer.encoder.checkpoints import MINILM
-from scorer.encoder.topics import Topics, unit
-from scorer.encoder.transformer import States, transformer
+from scorer.encoder.topics import topics_of, unit
+from scorer.encoder.transformer import States, tokens_in, transformer
 from scorer.studying.findings import Finding, Scope, Verdict
 
 WHOLE, PHRASE, TOPIC = range(3)
@@ -54,10 +54,9 @@ def vectors_of(texts: Sequence[Excerpt], contexts: Sequence[Sequence[str]], data
     Each alone parts what is one sense: the first by genre, the second by grammar, the third by subject.
     """
     encoder = transformer(MINILM, data_folder)
-    topics = Topics(encoder)
+    topics = topics_of(data_folder)
     vectors = np.zeros((len(texts), 3, encoder.tokens.shape[1]), np.float32)
     for number, encoded in encoder.encode(texts):
-        (start, end), states = texts[number].span, encoded.states[:, -1]
-        inside = (encoded.spans[:, 0] < end) & (encoded.spans[:, 1] > start)
+        states, (inside,) = encoded.states[:, -1], tokens_in([texts[number].span], encoded.spans)
         vectors[number] = states.sum(axis=0), states[inside].sum(axis=0), topics.of(contexts[number])
     return unit(vectors)

@@ -16,7 +16,7 @@ from indexer.formats.files import AnyPath, extension, is_stream
 from indexer.formats.reading import Reading
 from indexer.formats.running_text import Stretch, file_stretches, text_stretches
 from indexer.formats.table_output import write_table
-from indexer.names import DEFAULT, checked_name
+from indexer.names import DEFAULT
 from indexer.overlap import overlapped
 from indexer.progress import progress_bar
 from indexer.text.finding import Match
@@ -25,6 +25,7 @@ from indexer.text.phrases import Phrase, spell
 from scorer.methods import AnyMethod
 from scorer.pages.rendering import page_file
 from scorer.phrase_files import Phrases, phrase_list
+from scorer.saving import Run
 from scorer.scanning.finds import Find, Scanned
 from scorer.scanning.inventory import Inventory
 from scorer.scanning.page import scan_page
@@ -77,7 +78,7 @@ def _scan(
     show: Show | None = None,
     **options: Any,
 ) -> list[Find]:
-    run = run if run is None else checked_name(run, "run")
+    saving = Run(run)
     scorer = Scorer(index, method, run=None, **options)
     cited = None if phrases is None else phrase_list(phrases)
     first = [each] if (each := next(stretches, None)) else []  # a bad file fails before any server starts
@@ -98,10 +99,9 @@ def _scan(
                 yield each
 
     _write(output, scanned(), name, setup)
-    if run is not None:
-        # Texts with no name of their own are told apart by what was found in them.
-        name = name or f"text {xxh3_64_hexdigest(repr([(f.left, f.match, f.right) for f in finds]).encode())}"
-        index.save_scan(run, setup, map(vars, finds), file=name)
+    # Texts with no name of their own are told apart by what was found in them.
+    name = name or f"text {xxh3_64_hexdigest(repr([(f.left, f.match, f.right) for f in finds]).encode())}"
+    saving.save(index.save_scan, setup, map(vars, finds), file=name)
     return finds
 
 
@@ -130,7 +130,7 @@ def _scanned(
     for match, use in zip(matches, uses, strict=True):
         result, start, end = results[use], text.spans[match.first][0], text.spans[match.last][1]
         if result.score is not None:
-            setup.update((key, getattr(result, key)) for key in list(setup))
+            setup.update(result.setup)
         line, column = stretch.line_and_column(start)
         finds.append(
             Find(

@@ -12,9 +12,9 @@ import numpy as np
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.inflection import Lexicon, verbs_among
 from indexer.text.phrases import Phrase
-from scorer.blend.uses import MARKS, Use
 from scorer.encoder.checkpoints import ROBERTA
 from scorer.encoder.transformer import States, transformer
+from scorer.encoder.uses import MARKS, Use
 
 # A noun that fills the blank this often moves half of the chance of `idiomatic` to `literal`.
 _EVEN_CHANCE = 0.1

@@ -7,13 +7,11 @@ import numpy as np
 
 from indexer.text.inflection import UNKNOWN, Lexicon, verbs_among
 from indexer.text.locating import Text
-from indexer.text.phrases import Phrase
-from scorer.blend.encoding import encoders, pooled
-from scorer.blend.profiles import content_words
-from scorer.blend.uses import Use, use_in
+from indexer.text.phrases import Phrase, content_words
 from scorer.encoder.checkpoints import ROBERTA
-from scorer.encoder.topics import Topics, unit
+from scorer.encoder.topics import Topics, topics_of, unit
 from scorer.encoder.transformer import States, transformer
+from scorer.encoder.uses import Use, pooled, use_in
 from scorer.evidence import Batch
 
 # Its time grows with both.
@@ -30,7 +28,7 @@ class Glances:
             for phrase, scenario in batch.rows
         ]
         self.states = _states(self.uses, folder)
-        topics = encoders(folder).topics
+        topics = topics_of(folder)
         self.clues = np.array(
             [_clues(phrase, use, lexicon, topics) for (phrase, _), use in zip(batch.rows, self.uses, strict=True)],
             np.float32,

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from indexer.occurrences import Draw, Occurrence
+from indexer.corpus.occurrences import Draw, Occurrence
 from indexer.spool import Kept
-from scorer.blend.model import READINGS
+from scorer.networks.model import READINGS
 from scorer.studying import intervals
 from scorer.studying.intervals import Estimate
 

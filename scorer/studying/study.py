@@ -9,17 +9,18 @@ from typing import Any
 from indexer import Index
 from indexer.corpus.conditions import Where, both, spelled
 from indexer.corpus.corpora import DEFAULT_WINDOW, Corpus
+from indexer.corpus.occurrences import Draw, Occurrence, draw
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.formats.phrase_file import write_table
-from indexer.names import DEFAULT, checked_name
-from indexer.occurrences import Draw, Occurrence, draw
+from indexer.names import DEFAULT
 from indexer.progress import progress_bar, say
 from indexer.spool import Spool
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import DEFAULT_METHOD, AnyMethod
 from scorer.phrase_files import Phrases, phrase_list
 from scorer.result import Result
+from scorer.saving import Run
 from scorer.scoring import Scorer
 from scorer.studying.findings import OCCURRENCE_COLUMNS, Finding, Scope, Scored, Summary, Verdict, summarise
 
@@ -71,7 +72,7 @@ def study(
     """
     if sample is not None and not (isinstance(sample, Integral) and 1 <= sample <= MAX_SAMPLE):
         raise InputError(f"A sample has 1 to {MAX_SAMPLE:,} occurrences, not {sample!r}. For more, use --all.")
-    run = run if run is None else checked_name(run, "run")
+    saving = Run(run)
     if not (listed := phrase_list(phrases, phrase_column)):
         raise InputError("There is no phrase to study. Give some, or a file with one a line.")
     corpora = corpora or options.pop("corpus", None)  # as every other call names its one
@@ -83,7 +84,6 @@ def study(
     findings: list[Finding] = []
 
     def find() -> Iterator[Finding]:
-        nonlocal run
         draws = _draws(index, list(listed), studied, where, by, sample, exact)
         spool, total = Spool(), sum(len(each.occurrences) for own in draws.values() for each in own.values())
         with progress_bar("Scoring", total=total, unit=" occurrences") as bar:
@@ -91,10 +91,7 @@ def study(
                 for scope, drawn in draws[phrase].items():
                     scored = spool.keep(judge.scored(text, drawn.occurrences, bar.update))
                     findings.append(summarise(text, scope, drawn, scored, judge.scorer.method.name, source.name))
-                    if run is not None and not _save(index, run, judge.setup(text), phrase, findings[-1]):
-                        if run != DEFAULT:
-                            say(f"This role can only read, so nothing is saved to the run {run!r}.")
-                        run = None
+                    _save(index, saving, judge.setup(text), phrase, findings[-1])
                     yield findings[-1]
 
     if output is None:
@@ -172,12 +169,12 @@ class _Judge:
     def setup(self, phrase: str) -> dict[str, Any]:
         """Only a result names all that a method used, so one is made if nothing has been scored."""
         self._example = self._example or next(self.scorer.score_many([phrase]))
-        return {name: getattr(self._example, name) for name in ("method", "corpus", "kbs", "vectors", "parameters")}
+        return self._example.setup
 
 
-def _save(index: Index, run: str, setup: Mapping[str, Any], phrase: Phrase, finding: Finding) -> bool:
-    return index.save_study(
-        run,
+def _save(index: Index, run: Run, setup: Mapping[str, Any], phrase: Phrase, finding: Finding) -> None:
+    run.save(
+        index.save_study,
         setup,
         finding.occurrences(),
         phrase=spell(phrase),

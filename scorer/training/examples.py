@@ -13,12 +13,12 @@ from indexer.progress import say, with_progress
 from scorer.blend.cases import Cases
 from scorer.blend.clues import Case, clues_of, states_of
 from scorer.blend.encoding import mean_encoding
-from scorer.blend.model import Hashes, hashes_of
 from scorer.blend.profiles import USUAL_WINDOWS
 from scorer.blend.senses import SENSE_CLUES
 from scorer.encoder.transformer import States
 from scorer.evaluation.ratings import Integers, Mask, Ratings
 from scorer.evidence import Batch, Evidence
+from scorer.networks.model import Hashes, hashes_of
 from scorer.scoring import Scorer
 from scorer.skim.glances import Glances
 from scorer.training.copies import Pair, padded, plain_names, row_hash, without_capitals

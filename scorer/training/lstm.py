@@ -9,13 +9,13 @@ import numpy as np
 
 from indexer.errors import InputError
 from indexer.progress import with_progress
+from scorer.contexts.similarity import Floats
 from scorer.evaluation import statistics
 from scorer.evaluation.ratings import Ratings
 from scorer.evidence import Evidence
 from scorer.methods import STEPS
 from scorer.methods.lstm import GRADES, expected_grade, inputs_of, probabilities
 from scorer.scoring import Scorer
-from scorer.similarity import Floats
 from scorer.training.split import oversampled, stratified_split
 
 _FEWEST_PHRASES = 20

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
+from scorer.contexts.similarity import Floats
 from scorer.evaluation.ratings import Integers
 from scorer.methods.lstm import GRADES, Weights, normalised
-from scorer.similarity import Floats
 
 # The paper gives none of these.
 _HIDDEN = 64

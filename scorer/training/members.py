@@ -7,9 +7,9 @@ import torch
 from torch.nn import functional
 
 from indexer.progress import with_progress
-from scorer.blend.model import MEMBERS, Model, folds_of, standardised
 from scorer.encoder.transformer import States
 from scorer.evaluation.ratings import Integers
+from scorer.networks.model import MEMBERS, Model, folds_of, standardised
 from scorer.training.examples import Examples
 
 # A member is trained as this many separate networks, whose mean is then written as one.

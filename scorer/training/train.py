@@ -6,12 +6,12 @@ from importlib.util import find_spec
 from indexer.errors import InputError, LiteralityError
 from indexer.formats.files import AnyPath
 from indexer.names import checked_name
-from scorer.blend.model import SHIPPED_FILES
 from scorer.evaluation.ratings import read_each
 from scorer.methods import STEPS
+from scorer.networks.model import SHIPPED_FILES
 from scorer.scoring import Scorer
-from scorer.training.blend import BlendTraining, train_blend
 from scorer.training.lstm import LstmTraining, train_lstm
+from scorer.training.networks import BlendTraining, train_blend
 
 
 def train(

@@ -14,7 +14,7 @@ from posixpath import basename, dirname
 from typing import Any
 
 from indexer.errors import InputError
-from indexer.fingerprints import signature_of
+from indexer.formats.fingerprints import signature_of
 from indexer.settings import machine_name
 from indexer.stores.postgres import Connection
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from indexer.text.phrases import Phrase
+from scorer.contexts.similarity import Floats
 from scorer.evidence import Batch, Evidence
-from scorer.similarity import Floats
 
 # A stored vector is 16-bit multiples of this share of its largest element, which moves a score by about 1e-5.
 _STEP = 2.0**-14

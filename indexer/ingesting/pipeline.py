@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import loky
 
 from indexer.corpus.corpora import Corpus
-from indexer.corpus.ledger import Part
 from indexer.corpus.pair_filter import PairFilter
-from indexer.corpus.worker import exit_with
+from indexer.ingesting.ledger import Part
+from indexer.ingesting.worker import exit_with
 from indexer.stores.search import SearchServer
 from indexer.text.passages import Section, Tally, prepare
 from indexer.text.word_arrays import WordCounts

@@ -7,12 +7,12 @@ from typing import Any
 
 import orjson
 
-from indexer.corpus.file_paths import FileAtPath
-from indexer.corpus.ledger import Ledger, Part
-from indexer.corpus.pipeline import Pipeline
-from indexer.corpus.repeats import Numbered
 from indexer.formats.records import Document, Dropped, Skipped
-from indexer.skips import SkipCounter
+from indexer.formats.skips import SkipCounter
+from indexer.ingesting.file_paths import FileAtPath
+from indexer.ingesting.ledger import Ledger, Part
+from indexer.ingesting.pipeline import Pipeline
+from indexer.ingesting.repeats import Numbered
 from indexer.text.passages import Section, stretches
 
 _MAX_ROWS_HELD = 200_000

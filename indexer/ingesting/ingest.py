@@ -26,21 +26,21 @@ from indexer.corpus.corpora import (
     readers_lock,
     writing,
 )
-from indexer.corpus.crew import joined
-from indexer.corpus.file_paths import FileAtPath
-from indexer.corpus.ledger import UNKNOWN_DIGEST, Ledger
-from indexer.corpus.part_writer import PartWriter
-from indexer.corpus.pipeline import Pipeline
-from indexer.corpus.repeats import Numbered
 from indexer.errors import InputError, PartialLoadError
-from indexer.fingerprints import digest_of, ledger_path, signature_of
 from indexer.formats.corpus import python_texts
 from indexer.formats.corpus.language import check_language, in_language
 from indexer.formats.corpus.recognition import READABLE, Records, format_named, format_of, read_documents
 from indexer.formats.files import is_stream
+from indexer.formats.fingerprints import digest_of, ledger_path, signature_of
 from indexer.formats.reading import Reading
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source, open_source
+from indexer.ingesting.crew import joined
+from indexer.ingesting.file_paths import FileAtPath
+from indexer.ingesting.ledger import UNKNOWN_DIGEST, Ledger
+from indexer.ingesting.part_writer import PartWriter
+from indexer.ingesting.pipeline import Pipeline
+from indexer.ingesting.repeats import Numbered
 from indexer.names import checked_name
 from indexer.progress import progress_bar, say
 from indexer.stores.postgres import Connection, locked
@@ -74,13 +74,11 @@ def ingest(
     files: Sequence[Path],
     name: str,
     reading: Reading,
+    layout: Layout,
     *,
-    window: int | None,
     prune: bool,
-    shards: int | None = None,
-    replicas: int | None = None,
 ) -> IngestSummary:
-    with _ingesting(db, search, name, reading, Layout(window, shards, replicas)) as job:
+    with _ingesting(db, search, name, reading, layout) as job:
         job.take_files(files, prune=prune)
     if job.failures:
         raise PartialLoadError(job.failures, job.summary)
@@ -94,13 +92,10 @@ def ingest_texts(
     label: str | None,
     name: str,
     reading: Reading,
-    *,
-    window: int | None,
-    shards: int | None = None,
-    replicas: int | None = None,
+    layout: Layout,
 ) -> IngestSummary:
     python_texts.check_texts(texts)
-    with _ingesting(db, search, name, reading, Layout(window, shards, replicas)) as job:
+    with _ingesting(db, search, name, reading, layout) as job:
         job.take_texts(texts, label)
     if job.failures:
         raise InputError(*job.failures)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError
-from scorer.blend.model import MEMBERS, READINGS, SHIPPED, Model, folds_of, shipped_model
 from scorer.evaluation import statistics
 from scorer.evaluation.ratings import Mask, Ratings
+from scorer.networks.model import MEMBERS, READINGS, SHIPPED, Model, folds_of, shipped_model
 from scorer.scoring import Scorer
 from scorer.training.examples import Examples, gather
 

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from tempfile import SpooledTemporaryFile, gettempdir
-from typing import IO, Any
+from typing import Any
 
+import numpy as np
 import orjson
 from xxhash import xxh3_128_digest
 
-from indexer.errors import StoreError
 from indexer.formats.records import storable
 from indexer.names import checked_name
+from indexer.spool import Spool
 from indexer.stores.postgres import SCHEMA, Connection, Postgres, can_write, copy_rows, value
 from indexer.text.phrases import MAX_CHARACTERS
 
@@ -34,7 +34,6 @@ _DISCOVERY = {
     )
 }
 _COLUMNS = {"occurrence": _OCCURRENCE, "discovery": _DISCOVERY}
-_BYTES_IN_MEMORY = 8 << 20
 
 
 def save_scores(db: Connection, run: str, results: Iterable[Row]) -> bool:
@@ -121,6 +120,16 @@ def save_discoveries(postgres: Postgres, run: str, setup: Row, rows: Iterable[Ro
         return True
 
 
+def studied_readings(db: Connection, corpus: str) -> list[tuple[str, str, int]]:
+    query = """SELECT phrase, reading, count(DISTINCT (left_context, match, right_context))
+               FROM occurrence_history
+               WHERE reading IS NOT NULL AND study IN (
+                   SELECT max(study) FROM studies
+                   WHERE corpus = %s AND conditions IS NULL AND literal_share IS NOT NULL GROUP BY phrase)
+               GROUP BY phrase, reading ORDER BY phrase"""
+    return db.execute(query, [corpus]).fetchall()
+
+
 def _identified(phrase: str, rows: Iterable[Row]) -> Iterator[Row]:
     """Key each occurrence by its document and window. Equal ones are told apart by how many came before."""
     seen: Counter[int] = Counter()
@@ -140,38 +149,26 @@ def _saving(
     """
     checked_name(run, "run")
     columns = _COLUMNS[table]
-    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as spool:
-        saved = sum(_spooled(spool, [_cell(row.get(name)) for name in columns]) for row in rows)
-        spool.seek(0)
-        with postgres.connection() as db:
-            setup_id = _setup_id(db, setup)
-            with db.transaction():
-                identity = [_run_id(db, run), setup_id, job["key"]]
-                _take_turns(db, str(job["key"]))
-                db.execute("DELETE FROM job WHERE (run_id, setup_id, key) = (%s, %s, %s)", identity, prepare=False)
-                job_id = value(
-                    db,
-                    """INSERT INTO job (run_id, setup_id, key, kind, corpus, file, saved)
-                       VALUES (%s, %s, %s, %s, %s, %s, %s) RETURNING id""",
-                    [*identity, job["kind"], job.get("corpus"), job.get("file"), saved],
-                )
-                target = f"{table} (job_id, {', '.join(columns.values())})"
-                copy_rows(db, target, ([job_id, *orjson.loads(line)] for line in spool))
-                yield db, job_id
-
-
-def _spooled(spool: IO[bytes], cells: list[Any]) -> int:
-    try:
-        spool.write(_json(cells) + b"\n")
-    except OSError as error:
-        raise StoreError(
-            f"Cannot keep the results in {gettempdir()} until they are saved: {error.strerror}. "
-            "Make room, or set TMPDIR to a larger disk."
-        ) from error
-    return 1
+    kept = Spool().keep([_cell(row.get(name)) for name in columns] for row in rows)
+    with postgres.connection() as db:
+        setup_id = _setup_id(db, setup)
+        with db.transaction():
+            identity = [_run_id(db, run), setup_id, job["key"]]
+            _take_turns(db, str(job["key"]))
+            db.execute("DELETE FROM job WHERE (run_id, setup_id, key) = (%s, %s, %s)", identity, prepare=False)
+            job_id = value(
+                db,
+                """INSERT INTO job (run_id, setup_id, key, kind, corpus, file, saved)
+                   VALUES (%s, %s, %s, %s, %s, %s, %s) RETURNING id""",
+                [*identity, job["kind"], job.get("corpus"), job.get("file"), len(kept)],
+            )
+            copy_rows(db, f"{table} (job_id, {', '.join(columns.values())})", ([job_id, *cells] for cells in kept))
+            yield db, job_id
 
 
 def _cell(given: Any) -> Any:
+    if isinstance(given, np.generic):
+        given = given.item()
     return _json(storable(given)).decode() if isinstance(given, dict) else storable(given)
 
 

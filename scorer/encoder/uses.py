@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from indexer.text.inflection import Lexicon
 from indexer.text.locating import Place, Text, locate
 from indexer.text.phrases import Phrase, spell
-from scorer.encoder.transformer import Span
+from scorer.encoder.transformer import Encoded, Span, States, tokens_in
 
 # The encoders' time grows with these.
 WORDS_A_SIDE = 11
@@ -74,3 +76,11 @@ def _stretch(text: Text, first: int, last: int) -> tuple[str, dict[int, Span]]:
 
 def _tidy(between: str) -> str:
     return " ".join(f"|{between}|".split())[1:-1][-_MOST_CHARACTERS_BETWEEN_WORDS:]
+
+
+def pooled(encoded: Encoded, use: Use) -> States:
+    """By layer, the mean state of the phrase, of its first word, of its last word, and of all else."""
+    inside = tokens_in(use.spans, encoded.spans)
+    phrase = inside.any(axis=0)
+    chosen = np.array([phrase, inside[0], inside[-1], ~phrase], np.float32)
+    return (chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)) @ encoded.states.swapaxes(0, 1)

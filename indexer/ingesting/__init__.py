@@ -1,0 +1,1 @@
+"""Writing corpora to both stores."""

@@ -1,0 +1,1 @@
+"""What users save: runs of results, and trained models."""

@@ -1,0 +1,1 @@
+"""The trained networks that `blend` and `skim` end in."""

@@ -1,0 +1,45 @@
+"""Imports run one way. docs/architecture.md draws it."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+DRIVERS = ("psycopg", "elasticsearch", "sqlalchemy", "indexer.stores")
+TASKS = tuple(
+    f"scorer.{name}" for name in ("scanning", "discovering", "studying", "reporting", "evaluation", "training")
+)
+BARRED = {
+    "indexer": ("scorer", "literality"),
+    "indexer/text": (*DRIVERS, "indexer.corpus", "indexer.lexical", "indexer.formats"),
+    "indexer/formats": (*DRIVERS, "indexer.corpus", "indexer.lexical"),
+    "indexer/stores": ("indexer.corpus", "indexer.lexical", "indexer.ingesting", "indexer.index"),
+    "indexer/corpus": ("indexer.ingesting", "indexer.index"),
+    "scorer": ("literality", *DRIVERS, "indexer.ingesting"),
+    "scorer/encoder": ("scorer.blend", "scorer.skim", "scorer.methods", "scorer.evidence", *TASKS),
+    **{f"scorer/{name}": ("scorer.scoring", *TASKS) for name in ("methods", "contexts", "networks")},
+    "scorer/blend": ("scorer.scoring", "scorer.skim", *TASKS),
+    "scorer/skim": ("scorer.scoring", "scorer.blend", *TASKS),
+    "literality": DRIVERS[:3],
+}
+
+
+def imported(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            yield from (".".join(filter(None, (getattr(node, "module", None), each.name))) for each in node.names)
+
+
+@pytest.mark.parametrize("folder", BARRED)
+def test_imports_run_one_way(folder):
+    paths, barred = list((ROOT / folder).rglob("*.py")), tuple(f"{name}." for name in BARRED[folder])
+    assert paths
+    assert [(path.name, name) for path in paths for name in imported(path) if f"{name}.".startswith(barred)] == []
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    check = "import sys, literality.cli; print(*{'numpy', 'psycopg', 'elasticsearch'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True).split() == []
