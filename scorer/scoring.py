@@ -159,7 +159,9 @@ class Scorer:
 
     def _results(self, answers: _Answers[dict[str, Any]]) -> list[Result]:
         parameters = self.method.values(self.parameters)
-        outcomes = (value if isinstance(value, dict) else {"reason": str(value)} for value in answers.values)
+        outcomes: Iterable[dict[str, Any]] = (
+            value if isinstance(value, dict) else {"reason": str(value)} for value in answers.values
+        )
         results = [
             Result(
                 phrase=phrase,

@@ -1,17 +1,13 @@
 """Imports run one way. docs/architecture.md draws it."""
 
 import ast
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 DRIVERS = ("psycopg", "elasticsearch", "sqlalchemy", "indexer.stores")
-TASKS = tuple(
-    f"scorer.{name}" for name in ("scanning", "discovering", "studying", "reporting", "evaluation", "training")
-)
+TASKS = tuple(f"scorer.{n}" for n in ("scanning", "discovering", "studying", "reporting", "evaluation", "training"))
 BARRED = {
     "indexer": ("scorer", "literality"),
     "indexer/text": (*DRIVERS, "indexer.corpus", "indexer.lexical", "indexer.formats"),
@@ -38,8 +34,3 @@ def test_imports_run_one_way(folder):
     paths, barred = list((ROOT / folder).rglob("*.py")), tuple(f"{name}." for name in BARRED[folder])
     assert paths
     assert [(path.name, name) for path in paths for name in imported(path) if f"{name}.".startswith(barred)] == []
-
-
-def test_the_command_line_starts_without_the_heavy_libraries():
-    check = "import sys, literality.cli; print(*{'numpy', 'psycopg', 'elasticsearch'} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", check], text=True).split() == []

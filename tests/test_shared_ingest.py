@@ -53,7 +53,7 @@ def threads(index):
 @pytest.fixture
 def frozen(index, monkeypatch):
     """Starts an ingest, and returns its process once that has stopped, with its connections open."""
-    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
     started = []
 
     def frozen(owner, method, call, *paths):
@@ -170,8 +170,8 @@ def test_a_frozen_worker_does_not_hold_up_a_drop(index, owner, folder, frozen):
 
 
 def test_a_slow_worker_that_still_beats_keeps_its_files(index, owner, folder, paused, threads, monkeypatch):
-    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
-    monkeypatch.setattr("indexer.ingesting.crew.SILENCE_SECONDS", 2)
+    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.corpus.crew.SILENCE_SECONDS", 2)
     finish = paused(folder)
     second = threads.submit(index.ingest, folder)
     until(owner, "SELECT 1 FROM worker, corpus WHERE seen_at > created_at + interval '3 seconds'")

@@ -55,8 +55,8 @@ def discover(bench: Bench) -> None:
     heading("`discover` and `export`")
     bench.need(SMALL, LARGE)
     for corpus in (SMALL, LARGE):
-        size, options = Size(bench.words(corpus), "words"), {"corpus": corpus, "run": RUN}
-        call = partial(literality.discover, **options) if corpus == SMALL else None
+        size = Size(bench.words(corpus), "words")
+        call = partial(literality.discover, corpus=corpus, run=RUN) if corpus == SMALL else None
         bench.job(
             "`discover`", size, ["discover", "--json", "--corpus", corpus, "--run", RUN], call, before=bench.forget
         )

@@ -5,9 +5,9 @@ import uuid
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
+from indexer.corpus.crew import wait_for_workers
 from indexer.corpus.passage_index import MAPPING_VERSION, MAPPINGS, SETTINGS
 from indexer.errors import InputError, StoreError
-from indexer.ingesting.crew import wait_for_workers
 from indexer.names import choose, unknown
 from indexer.progress import say
 from indexer.stores.postgres import Connection, locked, value

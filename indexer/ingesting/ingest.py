@@ -26,6 +26,7 @@ from indexer.corpus.corpora import (
     readers_lock,
     writing,
 )
+from indexer.corpus.crew import joined
 from indexer.errors import InputError, PartialLoadError
 from indexer.formats.corpus import python_texts
 from indexer.formats.corpus.language import check_language, in_language
@@ -35,7 +36,6 @@ from indexer.formats.fingerprints import digest_of, ledger_path, signature_of
 from indexer.formats.reading import Reading
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source, open_source
-from indexer.ingesting.crew import joined
 from indexer.ingesting.file_paths import FileAtPath
 from indexer.ingesting.ledger import UNKNOWN_DIGEST, Ledger
 from indexer.ingesting.part_writer import PartWriter

@@ -19,10 +19,10 @@ import zstandard
 from indexer.corpus import passage_index
 from indexer.corpus.agreement import KEPT, checked_parts, count_passages
 from indexer.corpus.corpora import Corpus, readers_lock
+from indexer.corpus.crew import Crew, with_another
 from indexer.corpus.pair_filter import PairFilter
 from indexer.errors import StoreError
 from indexer.formats.records import Skipped
-from indexer.ingesting.crew import Crew, with_another
 from indexer.ingesting.file_paths import FileAtPath, FilePaths
 from indexer.ingesting.repeats import Repeats
 from indexer.stores.postgres import Connection, copy_rows, locked, value

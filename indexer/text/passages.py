@@ -129,7 +129,8 @@ def _placed(sections: Sequence[Section], tokens: Tokens) -> Iterator[_Placed]:
 def _borders(placed: Sequence[_Placed], tokens: Tokens, window: int) -> tuple[list[int], Offsets]:
     """Each passage's section, and the words that open it, its own words, its run-on, its margin and what follows."""
     openings = np.flatnonzero(tokens.opens_sentence)
-    listed, rows = openings.tolist(), []
+    listed = openings.tolist()
+    rows: list[int] = []
     for number, (_, _, (low, first, last, high)) in enumerate(placed):
         while first < last:
             end = min(

@@ -67,7 +67,7 @@ class Transformer:
         chances, bias = np.array([own.any() for own in hidden], np.float32), np.load(self._folder / "bias.npy")
         for numbers in _batches(kept):
             own, blank = (np.array([each[n][kept[n]] for n in numbers]) for each in (ids, hidden))
-            (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>"), own), [self._depth], blank)
+            (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>") or 0, own), [self._depth], blank)
             logits = self._run("head", states=top[blank][None])[0] @ self.tokens.T + bias
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
             of_pieces = odds[np.arange(len(odds)), own[blank]] / odds.sum(axis=1)

@@ -84,7 +84,13 @@ def _scan(
     first = [each] if (each := next(stretches, None)) else []  # a bad file fails before any server starts
     inventory = Inventory(index, scorer.corpus, scorer.kbs, None if cited is None else list(cited))
     scorer.corpus = inventory.corpus
-    setup = {"method": scorer.method.name, "corpus": inventory.corpus, "kbs": [], "vectors": None, "parameters": {}}
+    setup: dict[str, Any] = {
+        "method": scorer.method.name,
+        "corpus": inventory.corpus,
+        "kbs": [],
+        "vectors": None,
+        "parameters": {},
+    }
     finds: list[Find] = []
 
     def scanned() -> Iterator[Scanned]:
