@@ -58,7 +58,7 @@ def spelled(where: Where | None) -> tuple[str, ...]:
 
 
 def _each(where: Where | None) -> list[str | Mapping[str, Any]]:
-    each = [] if where is None else list(where) if isinstance(where, list | tuple) else [where]
+    each: list[Any] = [] if where is None else list(where) if isinstance(where, list | tuple) else [where]
     if not all(isinstance(given, str | Mapping) for given in each):
         raise InputError(f"`where` takes a condition, a list of them, or a dict of values by field, not {where!r:.80}.")
     return each
