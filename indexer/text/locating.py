@@ -30,6 +30,9 @@ class Excerpt(str):
         excerpt.span = start, end
         return excerpt
 
+    def __reduce__(self) -> tuple[type["Excerpt"], tuple[str, int, int]]:
+        return Excerpt, (str(self), *self.span)
+
 
 @dataclass(frozen=True)
 class Text:

@@ -10,13 +10,14 @@ from indexer import Index
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.formats.table_output import write_table
-from indexer.names import DEFAULT, checked_name, unknown
+from indexer.names import DEFAULT, unknown
 from indexer.progress import say
 from indexer.text.phrases import Phrase, spell
 from scorer.discovering.overlaps import distinct
 from scorer.discovering.readings import Judge, Readings
 from scorer.discovering.shortlist import Entry, Shortlist, shortlist_of
 from scorer.methods import AnyMethod
+from scorer.saving import Run
 
 IDIOM, COLLOCATION, NAME = KINDS = ("idiom", "collocation", "name")
 _KIND_OF = {"literal": COLLOCATION, "idiomatic": IDIOM, "name": NAME}
@@ -74,14 +75,14 @@ def discover(
         raise InputError(f"The limit must be at least 1, not {limit}.")
     if shortlist is not None and not 1 <= shortlist <= MAX_SHORTLIST:
         raise InputError(f"The shortlist must lie between 1 and {MAX_SHORTLIST:,}, not {shortlist:,}.")
-    run = run if run is None else checked_name(run, "run")
+    saving = Run(run)
     chosen: list[Discovery] = []
 
     def rows() -> Iterator[dict[str, Any]]:
         if saved:
             found = saved_discoveries(index, corpus)
         else:
-            found = _discover(index, corpus, min_count, shortlist, method, run, options)
+            found = _discover(index, corpus, min_count, shortlist, method, saving, options)
         chosen.extend([each for each in found if kind in (None, each.kind)][:limit])
         if found and not chosen:
             say(f"None is of the kind {kind}.")
@@ -107,7 +108,7 @@ def _discover(
     min_count: int | None,
     size: int | None,
     method: AnyMethod,
-    run: str | None,
+    run: Run,
     options: dict[str, Any],
 ) -> list[Discovery]:
     judge = Judge(index, method, corpus, options)
@@ -115,8 +116,7 @@ def _discover(
     found = judged(index, judge, shortlist_of(index, corpus, min_count, size))
     tally = ", ".join(f"{kind}s {sum(each.kind == kind for each in found):,}" for kind in KINDS)
     say(f"Found in corpus {corpus!r}: {tally}." + " An expression must recur in different sentences." * (not found))
-    if run is not None and not index.save_discoveries(run, judge.setup, map(asdict, found), corpus=corpus):
-        say("This role can only read, so the list is not saved.")
+    run.save(index.save_discoveries, judge.setup, map(asdict, found), corpus=corpus)
     return found
 
 

@@ -15,7 +15,6 @@ from indexer.progress import progress_bar
 from indexer.text.locating import Excerpt
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import AnyMethod
-from scorer.networks.model import READINGS
 from scorer.scoring import Scorer
 
 _PHRASES_AT_ONCE = 500
@@ -57,7 +56,7 @@ class Judge:
         trial = self._scorer.score("red tape", "The plan was held up by red tape.")
         if trial.chances is None:
             raise InputError(f"The method {trial.method} cannot tell idioms from names. Use skim or blend.")
-        self.setup, self._scorer.corpus = trial.as_dict(), trial.corpus
+        self.setup, self._scorer.corpus = trial.setup, trial.corpus
         self.readings: dict[Phrase, Readings] = {}
 
     def read(self, phrases: Sequence[Phrase], sentences: int) -> None:

@@ -19,9 +19,7 @@ from scorer.discovering.citing import Variants
 from scorer.discovering.signals import Meanings, echo, promise
 from scorer.discovering.usage import Usage
 from scorer.discovering.vocabulary import Vocabulary
-from scorer.encoder.checkpoints import MINILM
-from scorer.encoder.topics import Topics
-from scorer.encoder.transformer import transformer
+from scorer.encoder.topics import topics_of
 
 # About how many windows are sampled, of a candidate and of each of its words.
 _WINDOWS, _WORD_WINDOWS = 24, 100
@@ -107,7 +105,7 @@ def chosen(
 
     promises = np.zeros(len(found.keys))
     if len(places := np.flatnonzero(common)):
-        meanings = Meanings(vocabulary, ngrams, Topics(transformer(MINILM, index.data_folder)))
+        meanings = Meanings(vocabulary, ngrams, topics_of(index.data_folder))
         promises[places] = promise(found[places], meanings.signals(found, samples, places), usage.spread()[places])
 
     content, strength = vocabulary.content, found.strength
