@@ -1,6 +1,5 @@
 """The one door to both stores."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +15,7 @@ from indexer.corpus.corpora import Layout
 from indexer.corpus.reader import CorpusReader
 from indexer.corpus.selection import Where
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, list_files
+from indexer.formats.files import AnyPath, list_files, listed
 from indexer.formats.reading import Reading
 from indexer.lexical import headwords, kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
@@ -151,7 +150,7 @@ class Index:
         from indexer.ingesting.ingest import ingest  # only a writer needs the worker pool
 
         reading = Reading(format, encoding, text_field, language, whole_pages, keep_repeats)
-        files = _files(paths)
+        files = list_files(listed(paths))
         self.up()
         with self._postgres.connection() as db:
             return ingest(db, self._search, files, corpus, reading, Layout(window, shards, replicas), prune=prune)
@@ -192,7 +191,7 @@ class Index:
         language: str = "en",
     ) -> kb.KbSummary:
         """Load senses into the KB of this name, or into one named after each file or its source."""
-        files = _files(paths)
+        files = list_files(listed(paths))
         with self._postgres.connection() as db:
             return kb.load_kb(db, files, name, format=format, encoding=encoding, language=language)
 
@@ -386,7 +385,7 @@ class Index:
         return self.sql("SELECT * FROM discoveries WHERE corpus = %s ORDER BY rank", [name])
 
     def studied_readings(self, corpus: str) -> Sequence[tuple[str, str, int]]:
-        """How many different sentences had each reading, in each phrase's latest study of the whole corpus."""
+        """How many different sentences had each reading, in each phrase's largest current study of the whole corpus."""
         with self._postgres.connection() as db:
             return runs.studied_readings(db, corpus)
 
@@ -419,7 +418,3 @@ def _checked(kind: Kind) -> Kind:
     if kind not in _LISTINGS:
         raise unknown(kind, "kind of thing", [*_LISTINGS])
     return kind
-
-
-def _files(paths: AnyPath | Iterable[AnyPath]) -> Sequence[Path]:
-    return list_files([paths] if isinstance(paths, str | os.PathLike) else paths)

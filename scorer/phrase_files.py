@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, extension
+from indexer.formats.files import AnyPath, extension, listed
 from indexer.formats.phrase_file import PhraseFile, read_phrase_file, write_table
 from indexer.formats.records import Skipped
 from indexer.formats.skips import SkipCounter
@@ -53,7 +53,7 @@ def write_results(
 def phrase_list(given: Phrases, column: str | None = None) -> dict[Phrase, str]:
     """Each different phrase among these phrases and phrase files, in order, with its first spelling."""
     phrases: dict[Phrase, str] = {}
-    for each in [given] if isinstance(given, str | os.PathLike) else given:
+    for each in listed(given):
         own = _phrases_in(Path(each), column) if names_a_file(each) else {_parsed(str(each)): str(each)}
         for phrase, text in own.items():
             phrases.setdefault(phrase, text)

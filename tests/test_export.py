@@ -132,3 +132,15 @@ def test_mistakes_are_named(corpus, tmp_path):
         with pytest.raises(InputError, match=message):
             exported(corpus, **options)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_no_lesser_study_takes_the_place_of_the_users(corpus, write):
+    (whole,) = literality.study(corpus, "kick the bucket", method=CUED, sample=None)
+    exported(corpus, ["kick the bucket"], sample=23)
+    literality.study(corpus, "kick the bucket", method=CUED, sample=2, run="reports")
+    literality.study(corpus, "kick the bucket", method=CUED, sample=3, exact=True)
+    rows = corpus.sql("SELECT conditions, sampled FROM studies ORDER BY study")
+    assert [tuple(row.values()) for row in rows] == [(None, whole.count), ("exact form", 3)]
+    for call in (literality.study, literality.export):
+        with pytest.raises(InputError, match="overwrite"):
+            call(corpus, own := write("own.csv", "red tape"), output=own)

@@ -34,7 +34,7 @@ from literality import Index, Scorer, StoreError
 
 slow = pytest.mark.slow
 
-COMMAND = "from indexer.corpus import ingest; ingest.CHECKPOINT_SECONDS = 0; from literality.cli import main; main()"
+COMMAND = "from indexer.ingesting import ingest; ingest.CHECKPOINT_SECONDS = 0; from literality.cli import main; main()"
 PAIRS = [("heavy metal", "toxic river"), ("dense metal", None), ("red tape", "guitar")]
 
 

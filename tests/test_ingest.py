@@ -20,7 +20,7 @@ from literality import InputError, PartialLoadError, StoreError
 # Checkpoints come far more often than usual, so that a kill can fall before, in or after one.
 INGEST = """
 import sys
-from indexer.corpus import ingest
+from indexer.ingesting import ingest
 from literality import Index
 ingest.CHECKPOINT_SECONDS = 0.1
 Index().ingest(sys.argv[1])

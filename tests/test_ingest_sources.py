@@ -18,7 +18,7 @@ from literality import InputError, PartialLoadError
 # Dies, as if killed, on a given call of one of the ledger's methods, and checkpoints after every page until then.
 DIE = """
 import itertools, os, sys
-from indexer.corpus import ingest, ledger, repeats
+from indexer.ingesting import ingest, ledger, repeats
 from literality import Index
 ingest.CHECKPOINT_SECONDS, repeats._BATCH_RECORDS = 0, 2
 method, fatal, *paths = sys.argv[1:]

@@ -2,6 +2,7 @@ import csv
 import json
 
 import pytest
+from browser import browser  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -47,11 +48,13 @@ def test_the_users_phrases_in_their_variants(tiny):
         ("keep at bay", "It kept the flies at bay.", "kept the flies at bay", True),
         ("spill the beans", "He spilled the political beans.", "spilled the political beans", True),
         ("pull strings", "Who is pulling the strings?", "pulling the strings", True),
+        ("to kick the bucket", "He kicked the bucket.", "kicked the bucket", False),
         ("give up", "I gave it up.", "gave it up", True),
     ]:
         (find,) = scan_text(tiny, text, phrases=[phrase], method=constant)
         assert (find.phrase, find.match, find.variant) == (phrase, match, variant)
     text = "She kicked a bucket. It was heavy. Metal bent. The box is red, tape it. A red\n\ntape."
+    text += " Wine: red - tape it. See http://x.org/red-tape, red_tape\n# Red\nTape"
     assert found(tiny, text, ["kick the bucket", "heavy metal", "red tape"]) == []
 
 
@@ -126,12 +129,22 @@ def test_a_scan_is_saved_once_and_written_as_text(tiny, write, cli, tmp_path):
     assert json.loads(cli("scan", "-", "--json", "--phrases", phrases, answer=PERMIT).stdout)["start"] == 26
 
 
+def test_the_page_in_a_browser(tiny, tmp_path, browser):  # noqa: F811
+    scan_text(tiny, f"{PARCEL} {PERMIT} <b>Bold</b>", phrases=["red tape"], output=tmp_path / "page.html")
+    for look in ({}, {"width": 360, "scheme": "dark"}):
+        browser.open(tmp_path / "page.html", **look)
+        assert browser.texts("article") == [f"{PARCEL} {PERMIT} <b>Bold</b>"]
+        assert browser.texts("article mark") == ["red tape"] and browser.faults() == []
+
+
 def test_bad_input(tiny, write, tmp_path):
     (latin := tmp_path / "latin.txt").write_bytes("café red tape".encode("cp1252"))
     for arguments, message in [
         ({"path": "held up by red tape"}, "scan_text"),
         ({"path": latin}, "--encoding"),
         ({"path": latin, "output": latin}, "overwrite"),
+        ({"path": write("a.txt", PERMIT), "phrases": (own := write("l.csv", "red tape")), "output": own}, "overwrite"),
+        ({"path": write("log.csv", "query,count\nred tape,5\n"), "lines": True}, "--text-field"),
         ({"path": tmp_path}, "Cannot read"),
         ({"path": write("a.txt", PERMIT), "phrases": ["tape"]}, "one word"),
         ({"path": write("a.txt", PERMIT), "output": tmp_path / "out.pdf"}, "format"),

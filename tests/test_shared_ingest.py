@@ -23,7 +23,7 @@ from literality import Index, InputError, PartialLoadError
 # Sends itself a signal on a given call of a method, and checkpoints after every document until then.
 SIGNALLED = """
 import itertools, os, pkgutil, sys
-from indexer.corpus import ingest
+from indexer.ingesting import ingest
 from literality.cli import main
 ingest.CHECKPOINT_SECONDS = 0
 number, owner, method, fatal, *paths = sys.argv[1:]

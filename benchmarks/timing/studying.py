@@ -63,7 +63,8 @@ def discover(bench: Bench) -> None:
     saved = partial(literality.discover, saved=True, corpus=LARGE, run=RUN)
     bench.job("`discover --saved`", "the large corpus", ["discover", "--saved", "--json", *_OPTIONS], saved)
     synonyms = bench.scratch / "synonyms.txt"
-    bench.job("`export`", "what was discovered", ["export", "--synonyms", synonyms, *_OPTIONS])
+    found = ["export", "--synonyms", synonyms, "--corpus", SMALL, "--run", RUN]
+    bench.job("`export`", "the small corpus's discoveries", found)
     phrases = list(PHRASES.values())
     export = partial(literality.export, phrases=phrases, synonyms=synonyms, corpus=LARGE, run=RUN)
     bench.job("`export`", f"{len(phrases)} phrases", ["export", *phrases, "--synonyms", synonyms, *_OPTIONS], export)

@@ -8,6 +8,7 @@ import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn, cast
 
@@ -104,6 +105,17 @@ def open_binary(
             raise damaged(path, "it is empty")
         with xopen(disk, "rb", threads=0) as content:
             yield io.BufferedReader(_CheckedStream(path, disk, content, on_progress, on_content), _BUFFER_BYTES)
+
+
+def listed(given: AnyPath | Iterable[AnyPath]) -> list[AnyPath]:
+    """One or many."""
+    return [given] if isinstance(given, str | os.PathLike) else [*given]
+
+
+def refuse_to_overwrite(inputs: Iterable[AnyPath], *outputs: AnyPath | None) -> None:
+    for given, output in product(inputs, filter(None, outputs)):
+        if os.path.exists(given) and os.path.exists(output) and Path(given).samefile(output):  # noqa: PTH110
+            raise InputError(f"The output would overwrite {given}. Name another file.")
 
 
 @contextmanager

@@ -18,13 +18,14 @@ from indexer.formats.source import open_source
 STRETCH_CHARACTERS = 60_000
 # The best place to end a stretch: after a paragraph, a sentence or a word.
 _ENDINGS = tuple(re.compile(f".*{ending}", re.DOTALL) for ending in ("\n", r"[.!?]\s(?=[A-Z])", r"\s"))
+_URL = re.compile(r"https?://\S*[\w/]")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
 @dataclass(frozen=True)
 class Stretch:
     written: str
-    flowed: str  # as long as `written`, with a newline only where a paragraph ends
+    flowed: str  # as long as `written`, with a newline only where a paragraph ends, and URLs blanked out
     document: str | None  # its id, if the file is not plain text
     start: int  # in the file or the document, as are the next two
     line: int  # from 1
@@ -40,10 +41,10 @@ class Stretch:
 
 
 def file_stretches(path: Path, reading: Reading, *, lines: bool) -> Iterator[Stretch]:
-    """Plain text as it is written. Any other corpus format gives the text of its documents, unless `lines`."""
+    """Plain text as it is written. Any other corpus format gives the text of its documents."""
     with open_source(path, reading.encoding, reading.text_field) as source:
         known = format_of(source, reading.format)
-        if known.name == "text" or (lines and not reading.format and not known.binary and not reading.text_field):
+        if known.name == "text":
             with io.TextIOWrapper(source.stream, source.encoding, newline="") as text:
                 try:
                     yield from _of_lines(text, lines=lines)
@@ -71,15 +72,17 @@ def _flow(pieces: Iterator[str], *, lines: bool) -> Iterator[tuple[str, str]]:
     piece = next(pieces, "")
     while piece:
         following, own = next(pieces, ""), piece.rstrip("\r\n")
-        wrapped = not lines and [*unwrap([f"{own}\n", f"{following.rstrip()}\n"])][1:2] == [" "]
-        yield piece, own + (" " if wrapped else "\n") * (len(piece) - len(own))
+        apart = lines or own.startswith("#") or following.startswith("#")  # a heading
+        wrapped = not apart and [*unwrap([f"{own}\n", f"{following.rstrip()}\n"])][1:2] == [" "]
+        words = own.replace("\t", "\n") if lines else own  # a log's other fields are no context
+        yield piece, words + (" " if wrapped else "\n") * (len(piece) - len(own))
         piece = following
 
 
 def _cut(pieces: Iterable[tuple[str, str]], document: str | None) -> Iterator[Stretch]:
     written, flowed, start, line, column = "", "", 0, 1, 0
     for piece in pieces:
-        written, flowed = written + piece[0], flowed + piece[1]
+        written, flowed = written + piece[0], flowed + _URL.sub(lambda url: "=" * len(url[0]), piece[1])
         while len(written) > STRETCH_CHARACTERS:
             endings = (ending.match(flowed, 0, STRETCH_CHARACTERS) for ending in _ENDINGS)
             end = next((found.end() for found in endings if found), STRETCH_CHARACTERS)

@@ -124,8 +124,9 @@ def studied_readings(db: Connection, corpus: str) -> list[tuple[str, str, int]]:
     query = """SELECT phrase, reading, count(DISTINCT (left_context, match, right_context))
                FROM occurrence_history
                WHERE reading IS NOT NULL AND study IN (
-                   SELECT max(study) FROM studies
-                   WHERE corpus = %s AND conditions IS NULL AND literal_share IS NOT NULL GROUP BY phrase)
+                   SELECT DISTINCT ON (phrase) study FROM studies
+                   WHERE corpus = %s AND conditions IS NULL AND literal_share IS NOT NULL
+                   ORDER BY phrase, scored DESC, study DESC)
                GROUP BY phrase, reading ORDER BY phrase"""
     return db.execute(query, [corpus]).fetchall()
 

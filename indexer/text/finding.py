@@ -13,7 +13,7 @@ from indexer.text.locating import Text, any_forms
 from indexer.text.phrases import ANY, MAX_WORDS, SLOT_WORDS, Phrase, check_slots, written_positions
 from indexer.text.variants import Variant, content_of, variants_of
 
-_JOINING = re.compile(r"""[\s\-‐‑"'‘’“”_*.]*""")
+_JOINING = re.compile(r"""[-‐‑.]?|["'‘’“”_*.]*\s+["'‘’“”_*]*""")
 _PAUSING = re.compile(r"""[\s\-‐‑"'‘’“”_*.,;/–—]*""")  # in a long phrase: "easy come, easy go"
 _GRAMMAR = AUXILIARIES | CONNECTIVES | PRONOUNS - REFLEXIVES - {"it"}
 _PLAIN_PREPOSITIONS = frozenset({"to", "of", "for", "with", "about", "at", "from", "as"})
@@ -36,7 +36,7 @@ class Finder:
         # Under its longest word, each phrase with the words that a sentence must have some form of.
         self._by_anchor: dict[str, list[tuple[list[str], Phrase]]] = defaultdict(list)
         for phrase in phrases:
-            needed = [word for word in phrase if word not in _VARIABLE]
+            needed = [word for word in phrase[phrase[0] == "to" :] if word not in _VARIABLE]
             self._by_anchor[max(content_of(phrase) or needed, key=len, default="")].append((needed, phrase))
 
     def matches(self, text: Text, look_up: Callable[[Collection[Phrase]], Lexicon]) -> list[Match]:

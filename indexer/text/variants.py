@@ -54,6 +54,8 @@ def variants_of(phrase: Phrase, lexicon: Lexicon, *, loose: bool) -> list[Varian
 
     With `loose`, any phrase's nouns may also gain modifiers, and gain, lose or change a determiner.
     """
+    if loose and len(phrase) > 2 and phrase[0] == "to" and verbs_among(phrase[1:], lexicon)[0]:
+        phrase = phrase[1:]  # as dictionaries cite a verb
     verb = len(phrase) > 1 and verbs_among(phrase, lexicon)[0]
     telling = len(phrase) > 2 and len(content_of(phrase)) > 1
     variants = []

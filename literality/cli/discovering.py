@@ -50,7 +50,7 @@ def discover(as_json: bool, **options: Any) -> None:
 @method_option
 @column_options("phrase")
 @corpus_option
-@run_option
+@click.option("--run", metavar="NAME", help="The run to save the scored occurrences to. Default: exports.")
 @json_option
 def export(phrases: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """List the phrases that are almost never literal, for a search engine.

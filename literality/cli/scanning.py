@@ -7,6 +7,7 @@ import click
 
 import literality
 from literality.cli.options import (
+    column_options,
     encoding_option,
     evidence_options,
     json_option,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 @click.option("--method", metavar="NAME", help="skim (the default), or blend, which is better and far slower.")
 @click.option("--format", metavar="NAME", help="The file's format, as for ingest, if it is not recognised.")
 @click.option("--text-field", metavar="NAME", help="The field or column that holds the text.")
+@column_options("phrase")
 @encoding_option
 @run_option
 @json_option

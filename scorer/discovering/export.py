@@ -11,17 +11,18 @@ import numpy as np
 
 from indexer import Index
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, whole_or_absent
+from indexer.formats.files import AnyPath, listed, refuse_to_overwrite, whole_or_absent
 from indexer.progress import say
 from indexer.text.phrases import parse_phrase, spell
-from scorer.discovering.discover import IDIOM, METHOD, NAME, saved_discoveries
+from scorer.discovering.discover import IDIOM, NAME, saved_discoveries
 from scorer.discovering.synonyms import rules, token_of, written_forms
-from scorer.methods import AnyMethod
+from scorer.methods import DEFAULT_METHOD, AnyMethod
 from scorer.studying.intervals import share
 from scorer.studying.study import study
 
 MAX_LITERAL = 0.15
 SAMPLE = 50
+RUN = "exports"
 # A discovery whose first few sentences scored this far above the limit is not worth a larger sample.
 _HOPELESS = 0.2
 
@@ -48,7 +49,8 @@ def export(
     sample: int = SAMPLE,
     output: AnyPath | None = None,
     synonyms: AnyPath | None = None,
-    method: AnyMethod = METHOD,
+    method: AnyMethod = DEFAULT_METHOD,  # not the one that discovered them, which would only agree with itself
+    run: str | None = RUN,
     **options: Any,
 ) -> list[Exported]:
     """The phrases whose share of literal uses in the corpus is, with 95% confidence, at most `max_literal`.
@@ -66,6 +68,9 @@ def export(
         raise InputError(f"To show a share below {max_literal:g} takes a --sample of at least {fewest}.")
     if output is not None and synonyms is not None and Path(output).resolve() == Path(synonyms).resolve():
         raise InputError("The list and the synonyms need a file each.")
+    if phrases is not None:
+        phrases = listed(phrases)
+        refuse_to_overwrite(phrases, output, synonyms)
     with ExitStack() as stack:
         # A bad path fails before any work.
         files = [path and stack.enter_context(whole_or_absent(Path(path))) for path in (output, synonyms)]
@@ -75,7 +80,7 @@ def export(
             readings = _saved_readings(index, corpus)
         else:
             chosen = _discovered(index, corpus, names, max_literal, fewest) if phrases is None else phrases
-            readings = _new_readings(index, chosen, corpora=corpus, sample=sample, method=method, **options)
+            readings = _new_readings(index, chosen, corpora=corpus, sample=sample, method=method, run=run, **options)
         exported = _exported(index, corpus, readings, names, max_literal)
         scarce = sum(own.total() < fewest for own in readings.values())
         say(

@@ -1,6 +1,7 @@
 """Scanning a file or a text."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import partial
@@ -12,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from indexer import Index
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, extension, is_stream
+from indexer.formats.files import AnyPath, extension, is_stream, listed, refuse_to_overwrite
 from indexer.formats.reading import Reading
 from indexer.formats.running_text import Stretch, file_stretches, text_stretches
 from indexer.formats.table_output import write_table
@@ -33,6 +34,7 @@ from scorer.scoring import Scorer
 
 _WORDS_A_SIDE = 30
 _MOST_CHARACTERS_A_SIDE = 400
+_CLOSING = re.compile(r"""[.!?…"'’”)\]]*""")
 
 Show = Callable[[Scanned], object]
 
@@ -51,8 +53,7 @@ def scan(
     if str(path) != "-" and not os.path.exists(path):  # noqa: PTH110
         raise InputError(f"The file {str(path)[:200]!r} does not exist. To scan a string from Python, use scan_text.")
     path = Path(path)
-    if (output := options.get("output")) and Path(output).resolve() == path.resolve():
-        raise InputError(f"The output would overwrite {path}. Name another file.")
+    refuse_to_overwrite([path], options.get("output"))
     stretches = file_stretches(path, Reading(format, encoding, text_field), lines=lines)
     return _scan(index, stretches, None if is_stream(path) else str(path.resolve()), **options)
 
@@ -72,6 +73,7 @@ def _scan(
     name: str | None,
     *,
     phrases: Phrases | None = None,
+    phrase_column: str | None = None,
     method: AnyMethod = "skim",
     run: str | None = DEFAULT,
     output: AnyPath | None = None,
@@ -80,7 +82,8 @@ def _scan(
 ) -> list[Find]:
     saving = Run(run)
     scorer = Scorer(index, method, run=None, **options)
-    cited = None if phrases is None else phrase_list(phrases)
+    refuse_to_overwrite(given := [] if phrases is None else listed(phrases), output)
+    cited = None if phrases is None else phrase_list(given, phrase_column)
     first = [each] if (each := next(stretches, None)) else []  # a bad file fails before any server starts
     inventory = Inventory(index, scorer.corpus, scorer.kbs, None if cited is None else list(cited))
     scorer.corpus = inventory.corpus
@@ -157,11 +160,14 @@ def _scanned(
 
 
 def _excerpt(text: Text, match: Match) -> tuple[str, str, str]:
-    """The match, and the text on each side of it within its paragraph."""
+    """The match, and its sentence on each side. Another sentence's words would only mislead."""
     start, end = text.spans[match.first][0], text.spans[match.last][1]
-    first, last = match.first - _WORDS_A_SIDE, match.last + _WORDS_A_SIDE
-    opening = text.spans[first][0] if first > 0 else 0
-    closing = text.spans[last][1] if last < len(text.spans) - 1 else len(text.written)
-    left = text.written[max(opening, start - _MOST_CHARACTERS_A_SIDE) : start].rpartition("\n")[2]
-    right = text.written[end : min(closing, end + _MOST_CHARACTERS_A_SIDE)].partition("\n")[0]
-    return left.lstrip(), text.written[start:end], right.rstrip()
+    first, last = match.first, match.last
+    while not text.opens_sentence[first] and match.first - first < _WORDS_A_SIDE:
+        first -= 1
+    while last + 1 < len(text.words) and not text.opens_sentence[last + 1] and last - match.last < _WORDS_A_SIDE:
+        last += 1
+    closing = _CLOSING.match(text.written, text.spans[last][1])
+    assert closing is not None
+    left = text.written[max(text.spans[first][0], start - _MOST_CHARACTERS_A_SIDE) : start]
+    return left, text.written[start:end], text.written[end : min(closing.end(), end + _MOST_CHARACTERS_A_SIDE)]

@@ -137,7 +137,7 @@ def summarise(phrase: str, scope: Scope, draw: Draw, sample: Kept[Scored], metho
         per_million=intervals.rate_per_million(draw.count, draw.words, draw.burstiness) if draw.words else None,
         scored=int(sizes.sum()),
         shares={name: intervals.share(own, sizes) for name, own in zip(READINGS, hits, strict=True) if read},
-        score=intervals.mean(totals, sizes) if len(sizes) else None,
+        score=intervals.mean(totals, sizes, (0, 1) if read else (-np.inf, np.inf)) if len(sizes) else None,
         reason=next((verdict.reason for _, verdict in sample if verdict.reason), None),
         method=method,
         evidence_corpus=evidence,

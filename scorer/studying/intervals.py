@@ -70,14 +70,14 @@ def share(hits: ArrayLike, sizes: ArrayLike) -> Estimate:
     return Estimate(float(p), float(low), float(high))
 
 
-def mean(totals: ArrayLike, sizes: ArrayLike) -> Estimate:
+def mean(totals: ArrayLike, sizes: ArrayLike, bounds: tuple[float, float] = (-np.inf, np.inf)) -> Estimate:
     """Student's interval, with the variance between documents."""
     totals, sizes = np.asarray(totals, float), np.asarray(sizes, float)
     value = float(totals.sum() / sizes.sum())
     if len(sizes) < 2:
         return Estimate(value, None, None)
     reach = float(_t(len(sizes) - 1) * np.sqrt(_variance(totals, sizes)))
-    return Estimate(value, value - reach, value + reach)
+    return Estimate(value, max(value - reach, bounds[0]), min(value + reach, bounds[1]))
 
 
 def _variance(totals: ArrayLike, sizes: ArrayLike) -> float:

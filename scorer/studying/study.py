@@ -11,7 +11,7 @@ from indexer.corpus.conditions import Where, both, spelled
 from indexer.corpus.corpora import DEFAULT_WINDOW, Corpus
 from indexer.corpus.occurrences import Draw, Occurrence, draw
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath
+from indexer.formats.files import AnyPath, listed, refuse_to_overwrite
 from indexer.formats.phrase_file import write_table
 from indexer.names import DEFAULT
 from indexer.progress import progress_bar, say
@@ -27,6 +27,7 @@ from scorer.studying.findings import OCCURRENCE_COLUMNS, Finding, Scope, Scored,
 SAMPLE = 100
 MAX_SAMPLE = 20_000
 MAX_GROUPS = 100
+EXACT = "exact form"  # among the conditions, so that such a study is never taken for one of all forms
 _ROWS_AT_ONCE = 1_000
 _SENTENCES_REMEMBERED = 100_000
 
@@ -73,7 +74,8 @@ def study(
     if sample is not None and not (isinstance(sample, Integral) and 1 <= sample <= MAX_SAMPLE):
         raise InputError(f"A sample has 1 to {MAX_SAMPLE:,} occurrences, not {sample!r}. For more, use --all.")
     saving = Run(run)
-    if not (listed := phrase_list(phrases, phrase_column)):
+    refuse_to_overwrite(phrases := listed(phrases), output)
+    if not (cited := phrase_list(phrases, phrase_column)):
         raise InputError("There is no phrase to study. Give some, or a file with one a line.")
     corpora = corpora or options.pop("corpus", None)  # as every other call names its one
     names: Sequence[str | None] = [corpora] if isinstance(corpora, str) else [*dict.fromkeys(corpora or [None])]
@@ -84,10 +86,10 @@ def study(
     findings: list[Finding] = []
 
     def find() -> Iterator[Finding]:
-        draws = _draws(index, list(listed), studied, where, by, sample, exact)
+        draws = _draws(index, list(cited), studied, where, by, sample, exact)
         spool, total = Spool(), sum(len(each.occurrences) for own in draws.values() for each in own.values())
         with progress_bar("Scoring", total=total, unit=" occurrences") as bar:
-            for phrase, text in listed.items():
+            for phrase, text in cited.items():
                 for scope, drawn in draws[phrase].items():
                     scored = spool.keep(judge.scored(text, drawn.occurrences, bar.update))
                     findings.append(summarise(text, scope, drawn, scored, judge.scorer.method.name, source.name))
@@ -99,7 +101,7 @@ def study(
     else:  # a bad path fails before any work
         write_table(output, OCCURRENCE_COLUMNS, (row for finding in find() for row in finding.occurrences()))
         say(f"Wrote {sum(len(finding.sample) for finding in findings):,} occurrences to {output}.")
-    return Study(findings, judge.setup(next(iter(listed.values()))))
+    return Study(findings, judge.setup(next(iter(cited.values()))))
 
 
 def _corpus(index: Index, name: str | None) -> Corpus:
@@ -120,7 +122,7 @@ def _draws(
     # At one width, a long sentence is cut alike in every corpus.
     width = min(DEFAULT_WINDOW, *(corpus.window for corpus in corpora))
     draws: dict[Phrase, dict[Scope, Draw]] = {phrase: {} for phrase in phrases}
-    scopes = [each for corpus in corpora for each in _scopes(index, corpus.name, where, by)]
+    scopes = [each for corpus in corpora for each in _scopes(index, corpus.name, where, by, exact)]
     spool = Spool()
     with progress_bar("Finding occurrences", total=len(scopes) * len(phrases), unit=" searches") as bar:
         for scope, narrowed in scopes:
@@ -131,8 +133,10 @@ def _draws(
     return draws
 
 
-def _scopes(index: Index, corpus: str, where: Where | None, by: str | None) -> list[tuple[Scope, Where | None]]:
-    conditions = spelled(where)
+def _scopes(
+    index: Index, corpus: str, where: Where | None, by: str | None, exact: bool
+) -> list[tuple[Scope, Where | None]]:
+    conditions = (*spelled(where), *[EXACT] * exact)
     if by is not None:
         with index.snapshot(corpus, with_wordnet=False, where=where) as snapshot:
             groups = [{by: value} for value in snapshot.reader.field_values(by, MAX_GROUPS)]

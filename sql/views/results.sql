@@ -33,10 +33,14 @@ WHERE current;
 COMMENT ON VIEW scores IS
     'One row a phrase, scenario, corpus and method: the latest score of any run. Methods have scales of their own.';
 
+-- `report` and `export` study a phrase on their way, and that never supersedes a study that the user asked for.
 CREATE OR REPLACE VIEW named_job AS
 SELECT j.id, j.kind, j.corpus, j.file, j.saved, j.saved_at, r.name AS run,
        u.method, u.corpus AS evidence_corpus, u.kbs, u.vectors, u.parameters,
-       NOT EXISTS (SELECT FROM job later WHERE later.key = j.key AND later.id > j.id) AS current
+       NOT EXISTS (SELECT FROM job other JOIN run o ON o.id = other.run_id
+                   WHERE other.key = j.key AND other.id <> j.id
+                     AND (o.name NOT IN ('reports', 'exports'), other.id)
+                       > (r.name NOT IN ('reports', 'exports'), j.id)) AS current
 FROM job j
 LEFT JOIN run r ON r.id = j.run_id
 LEFT JOIN setup u ON u.id = j.setup_id;
