@@ -1,7 +1,9 @@
 """Studies: their samples, intervals and evidence, and what they save."""
 
 import csv
-import tracemalloc
+import pickle
+import sys
+from array import array
 from collections import Counter
 
 import numpy as np
@@ -165,15 +167,16 @@ def test_a_phrase_that_comes_in_bursts_has_a_less_certain_rate(index, monkeypatc
 
 
 @pytest.mark.slow
-def test_memory_does_not_grow_with_the_occurrences(index):
-    peaks = []
+def test_memory_does_not_grow_with_the_occurrences(index, monkeypatch):
+    blocks, peaks, write = [], [], pickle.dumps
+    # Every occurrence goes through the spool, as it is drawn and as it is scored.
+    monkeypatch.setattr(pickle, "dumps", lambda row: (blocks.append(sys.getallocatedblocks()), write(row))[1])
     for size in (6_000, 12_000):
         index.ingest_texts(("Some red tape. " + "And so it goes on. " * 30) * 100 for _ in range(size // 100))
-        tracemalloc.start()
+        blocks = array("q")
         study(index, "red tape", sample=None, method=marked, run=None)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 1.3 * peaks[0]
+        peaks.append(max(blocks))
+    assert peaks[1] - peaks[0] < 12_000  # less than one object for each further occurrence
 
 
 def test_independent_occurrences_get_the_textbook_intervals():

@@ -3,7 +3,7 @@
 from functools import partial
 
 import literality
-from timing.bench import LARGE, PHRASES, RUN, SMALL, Bench
+from timing.bench import KB, LARGE, PHRASES, RUN, SMALL, Bench
 from timing.printing import Size, heading
 
 _OPTIONS = ("--corpus", LARGE, "--run", RUN)
@@ -12,17 +12,17 @@ _OPTIONS = ("--corpus", LARGE, "--run", RUN)
 def scan(bench: Bench) -> None:
     heading("`scan`")
     bench.need(LARGE)
-    words = " ".join(bench.documents(20_000)).split(" ")
-    bench.forget()
+    bench.index.load_kb(bench.data / "kb/wiktionary-multiword.jsonl.xz", name=f"{KB}-wiktionary")
+    words = " ".join(bench.documents(100_000)).split(" ")
     start = partial(literality.scan_text, text="It was held up by red tape.", corpus=LARGE, run=None)
     start(bench.index)  # which installs its encoders; in Python it also loads them before the timing
-    for number in (200, 20_000):
+    for number in (200, 100_000):
         some = words[: bench.scaled(number)]
         file, size = bench.file("text.txt", [" ".join(some)]), Size(len(some), "words")
         arguments = ["scan", file, "--json", *_OPTIONS]
-        bench.job("Its phrases never seen", size, arguments)
         call = partial(literality.scan, path=file, corpus=LARGE, run=RUN)
-        bench.job("Its phrases known", size, arguments, call, after=start)
+        bench.job("`scan`", size, arguments, call, after=start)
+    bench.drop("kb", f"{KB}-wiktionary")
 
 
 def study(bench: Bench) -> None:

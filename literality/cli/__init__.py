@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 from typing import Any
 
@@ -50,3 +51,5 @@ def main() -> None:
     """How literally is this phrase meant, here? Start with `literality demo`."""
     # Imports and batches make millions of objects and next to no cycles, so collecting often only costs time.
     gc.set_threshold(100_000)
+    # Our matrix products are small, and BLAS's idle threads would spin on the cores that the encoders need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

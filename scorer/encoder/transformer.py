@@ -130,5 +130,5 @@ def _session(graph: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     # Idle threads would otherwise take the cores from the servers and the rest of the batch.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
