@@ -31,7 +31,7 @@ from scorer.parameters import Parameters
 # How many passages the search server offers for a scenario, for each window that must be chosen.
 _PASSAGES_A_WINDOW = 10
 # A phrase that occurs no more often than this has all its windows kept, so that no scenario needs a search.
-_MOST_KEPT = 1_000
+_MOST_KEPT = 500
 
 Fetched = TypeVar("Fetched")
 

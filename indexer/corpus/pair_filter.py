@@ -27,7 +27,7 @@ _FULL = 0.2
 # With more, the filter would cost more to read than it saves. It is then neither read nor written.
 _MAX_LAYERS = 32
 _BLOCKS_AT_ONCE = 512
-# A batch of phrases reads nearly all of each layer. A full layer never changes, so a reader keeps this many.
+# A batch of phrases reads nearly all of each layer. So a reader keeps this many, until the corpus changes.
 _MOST_LAYERS_KEPT = 12
 
 
@@ -67,9 +67,10 @@ def may_occur(db: Connection, corpus: int, pairs: Sequence[tuple[str, str]]) -> 
     cells, bits = _cells_and_bits(word_array(" ".join(map(" ".join, pairs))).pair_hashes()[::2])
     blocks, rows = np.unique(cells // _CELLS_A_BLOCK, return_inverse=True)
     found = np.zeros(len(pairs), np.bool_)
-    kept = _kept_layers(value(db, "SELECT search_index FROM corpus WHERE id = %s", [corpus])) if layers > 1 else {}
+    ((index, state),) = db.execute("SELECT search_index, state FROM corpus WHERE id = %s", [corpus])
+    kept = _kept_layers(index, state)
     for layer in range(layers):
-        if layer not in kept and layer < min(layers - 1, _MOST_LAYERS_KEPT) and len(blocks) > _BLOCKS // 2:
+        if layer not in kept and layer < _MOST_LAYERS_KEPT and len(blocks) > _BLOCKS // 2:
             kept[layer] = _read(db, corpus, np.arange(_BLOCKS) + layer * _BLOCKS)
         if layer in kept:
             found |= kept[layer].take(cells) & bits == bits
@@ -80,8 +81,8 @@ def may_occur(db: Connection, corpus: int, pairs: Sequence[tuple[str, str]]) -> 
 
 
 @lru_cache(2)
-def _kept_layers(search_index: str) -> dict[int, Hashes]:
-    """A corpus's index has a name that no other corpus, in any store, has or had."""
+def _kept_layers(search_index: str, state: int) -> dict[int, Hashes]:
+    """A corpus's index has a name that no other corpus, in any store, has or had. A commit raises its state."""
     return {}
 
 

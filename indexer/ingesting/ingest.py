@@ -46,8 +46,9 @@ from indexer.progress import progress_bar, say
 from indexer.stores.postgres import Connection, locked
 from indexer.stores.search import SearchServer
 
-# A kill loses the work since the last checkpoint. Commits cost more, since they add up the word counts.
-CHECKPOINT_SECONDS = 20.0
+# A kill loses the work since the last checkpoint, and each leaves a core idle for seconds. Commits cost more,
+# since they add up the word counts.
+CHECKPOINT_SECONDS = 60.0
 _COMMIT_SECONDS = 300.0
 _PYTHON = "python"  # in place of a format
 
