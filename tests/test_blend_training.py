@@ -67,3 +67,9 @@ def test_too_few_phrases_are_refused(tiny, write, house_style):
     with pytest.raises(InputError, match="more different phrases"):
         train(Scorer(tiny), few)
     assert tiny.list("model") == []
+
+
+def test_skim_is_adapted_apart_from_blend(tiny, house_style):
+    assert train(Scorer(tiny, "skim"), house_style).model == "skim"
+    used = [Scorer(tiny, method).score("red tape", "Cut the red tape.").parameters for method in ("skim", "blend")]
+    assert [each["model"].partition("@")[0] for each in used] == ["skim", "shipped"]
