@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from indexer import local
-from indexer.cooccurrence import build
-from indexer.cooccurrence.matrix import open_matrix
 from indexer.corpus import concordance, corpora
 from indexer.corpus.agreement import check_corpus
 from indexer.corpus.concordance import Count, Line
@@ -104,6 +102,8 @@ class Index:
 
     def upgrade(self) -> None:
         """Migrate the schema, and load all that is otherwise loaded on first need."""
+        from indexer.cooccurrence import build
+
         self._postgres.upgrade()
         with self._postgres.connection() as db:
             wordnet.ensure_wordnet(db, self.data_folder)
@@ -318,6 +318,9 @@ class Index:
         `cooccurrence` is a window and a number of context words. Those counts are built if need be.
         `where` narrows counts and windows to some documents. Such a snapshot is not for scoring.
         """
+        if cooccurrence:  # SciPy is slow to import
+            from indexer.cooccurrence import build
+            from indexer.cooccurrence.matrix import open_matrix
         with self._postgres.connection() as db:
             name = corpora.choose_corpus(db, corpus)
             if with_wordnet or cooccurrence:

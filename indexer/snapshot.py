@@ -5,9 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import compress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from indexer.cooccurrence.matrix import Matrix
 from indexer.corpus.reader import CorpusReader, Sample
 from indexer.derived import perturbations, profiles
 from indexer.derived.perturbations import Frequencies
@@ -19,6 +18,9 @@ from indexer.stores.postgres import Connection, can_write, locked
 from indexer.text.inflection import Lexicon, Word
 from indexer.text.phrases import Pattern, Phrase, patterns_of
 from indexer.text.windows import Window
+
+if TYPE_CHECKING:
+    from indexer.cooccurrence.matrix import Matrix
 
 Counting = Callable[[Sequence[Phrase]], Mapping[Phrase, int]]
 Subject = TypeVar("Subject", bound=Hashable)
@@ -34,7 +36,7 @@ class Snapshot:
         kbs: tuple[str, ...],
         vector_set: VectorSet | None,
         vector_cache: VectorCache,
-        cooccurrence: Matrix | None,
+        cooccurrence: "Matrix | None",
         data_folder: Path,
     ) -> None:
         self._db, self._vector_cache = db, vector_cache
