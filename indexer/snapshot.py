@@ -42,7 +42,7 @@ class Snapshot:
         self._db, self._vector_cache = db, vector_cache
         self.reader, self.corpus, self.kbs, self.vector_set = reader, reader.corpus, kbs, vector_set
         self.cooccurrence, self.data_folder = cooccurrence, data_folder
-        self.newly_profiled: dict[str, bytes] = {}
+        self._newly_profiled: dict[str, bytes] = {}
         self._newly_counted: dict[Phrase, Frequencies] = {}
         self._lexicon: dict[str, Word] = {}
         self._looked_up: set[str] = set()
@@ -52,7 +52,7 @@ class Snapshot:
     def keep_derived(self) -> None:
         """Store what was worked out, if this role may. It is called once the reading has ended."""
         db, corpus = self._db, self.corpus
-        if (self._newly_counted or self.newly_profiled) and can_write(db):
+        if (self._newly_counted or self._newly_profiled) and can_write(db):
             # Two scorers that met the same phrases in different orders would otherwise deadlock.
             with locked(db, f"derived.{corpus.id}"), db.transaction():
                 db.execute("SET LOCAL synchronous_commit = off")  # a crash can lose only what can be made again
@@ -60,7 +60,7 @@ class Snapshot:
                 unchanged = "SELECT FROM corpus WHERE id = %s AND state = %s FOR SHARE SKIP LOCKED"
                 if db.execute(unchanged, [corpus.id, corpus.state]).rowcount:
                     perturbations.store_frequencies(db, corpus, self._newly_counted)
-                    profiles.store_profiles(db, corpus, self.newly_profiled)
+                    profiles.store_profiles(db, corpus, self._newly_profiled)
 
     def lexicon(self, phrases: Collection[Phrase]) -> Lexicon:
         """What WordNet knows of these phrases and their words."""
@@ -152,17 +152,13 @@ class Snapshot:
         `kind` names all that they are made from, other than the subject and the corpus.
         """
         keys = {subject: f"{kind} {subject}" for subject in subjects}
-        kept = self.profiles(keys.values())
+        others = (key for key in keys.values() if key not in self._newly_profiled)
+        kept = profiles.stored_profiles(self._db, self.corpus, others) | self._newly_profiled
         if new := [subject for subject, key in keys.items() if key not in kept]:
             made = {keys[subject]: data for subject, data in zip(new, make(new), strict=True)}
-            self.newly_profiled |= made
+            self._newly_profiled |= made
             kept |= made
         return {subject: kept[key] for subject, key in keys.items()}
-
-    def profiles(self, keys: Iterable[str]) -> dict[str, bytes]:
-        """Those of these that are stored, and all that the caller has added to `newly_profiled`."""
-        others = (key for key in keys if key not in self.newly_profiled)
-        return profiles.stored_profiles(self._db, self.corpus, others) | self.newly_profiled
 
     def model_stored_at(self, name: str) -> datetime | None:
         return models.stored_at(self._db, name)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeVar
 
 from indexer.errors import InputError
 from indexer.text.function_words import AUXILIARIES, CONNECTIVES, DETERMINERS, PRONOUNS, REFLEXIVES, STOP_WORDS
@@ -19,6 +20,8 @@ _GRAMMAR = AUXILIARIES | CONNECTIVES | PRONOUNS - REFLEXIVES - {"it"}
 _PLAIN_PREPOSITIONS = frozenset({"to", "of", "for", "with", "about", "at", "from", "as"})
 # A sentence may lack these, or have others for them.
 _VARIABLE = SLOT_WORDS | DETERMINERS | REFLEXIVES
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -86,12 +89,17 @@ def longest(matches: Sequence[Match]) -> list[Match]:
     def rank(match: Match) -> tuple[int, ...]:
         return -len(written_positions(match.phrase)), match.changes, -len(content_of(match.phrase))
 
+    return apart(sorted(matches, key=rank), lambda match: range(match.first, match.last + 1))
+
+
+def apart(ranked: Iterable[Item], place: Callable[[Item], range]) -> list[Item]:
+    """Those that overlap no better one that is kept, in the order of their places."""
     kept, taken = [], set[int]()
-    for match in sorted(matches, key=rank):
-        if taken.isdisjoint(own := range(match.first, match.last + 1)):
-            kept.append(match)
-            taken.update(own)
-    return sorted(kept, key=lambda match: match.first)
+    for item in ranked:
+        if taken.isdisjoint(place(item)):
+            kept.append(item)
+            taken.update(place(item))
+    return sorted(kept, key=lambda item: place(item).start)
 
 
 def is_distinctive(phrase: Phrase) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from indexer.formats.running_text import Stretch
+from indexer.text.finding import apart
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +36,9 @@ class Scanned:
     def pieces(self) -> Iterator[tuple[str, Find | None]]:
         """The whole text, cut at the finds. Of those that overlap, an idiom is shown, and then the longest."""
         written, start = self.stretch.written, self.stretch.start
-        shown, taken = [], set[int]()
-        for find in sorted(self.finds, key=lambda find: (find.reading != "idiomatic", find.start - find.end)):
-            if taken.isdisjoint(own := range(find.start, find.end)):
-                shown.append(find)
-                taken.update(own)
+        ranked = sorted(self.finds, key=lambda find: (find.reading != "idiomatic", find.start - find.end))
         at = 0
-        for find in sorted(shown, key=lambda find: find.start):
+        for find in apart(ranked, lambda find: range(find.start, find.end)):
             yield written[at : find.start - start], None
             yield find.match, find
             at = find.end - start
