@@ -62,9 +62,8 @@ def test_by_default_the_longest_distinctive_phrase_of_the_kbs_and_discoveries(ti
     senses = [{"phrase": phrase, "text": "Something."} for phrase in ("the city", "as you know", "red tape parade")]
     tiny.load_kb(write("own.jsonl", senses))
     setup = {"method": "skim", "corpus": "default", "kbs": [], "vectors": None, "parameters": {}}
-    tiny.save_discoveries(
-        "default", setup, [{"phrase": "purple beam", "kind": "idiom", "frequency": 9}], corpus="default"
-    )
+    discoveries = [{"phrase": phrase, "kind": "idiom", "frequency": 9} for phrase in ("purple beam", "talk about")]
+    tiny.save_discoveries("default", setup, discoveries, corpus="default")
     text = "As you know, we talk about the city, its red tape parades, hot dogs and purple beams."
     assert [phrase for phrase, _ in found(tiny, text)] == ["red tape parade", "hot dog", "purple beam"]
     assert [phrase for phrase, _ in found(tiny, text, kbs=["wordnet"])] == ["red tape", "hot dog", "purple beam"]

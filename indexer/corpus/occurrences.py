@@ -1,7 +1,6 @@
 """A phrase's occurrences, each in its sentence: all of them, or a uniform sample."""
 
 import heapq
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,8 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from indexer.corpus.reader import CorpusReader, Patterns
 from indexer.spool import Kept, Spool
-from indexer.text.locating import Excerpt
-from indexer.text.tokens import tokenise
+from indexer.text.locating import Excerpt, Text
 from indexer.text.windows import Window
 
 # Occurrences in one document resemble one another. A book, or a corpus in one text file, counts as many documents.
@@ -21,8 +19,6 @@ STRETCH_WORDS = 10_000
 # Of a more frequent phrase, about this many occurrences are read, to draw from and to see how they cluster.
 POOL = 5_000
 _PAGE = 1_000
-_CLOSING = re.compile(r"""(?:[^\s\w]*[.!?…。！？][^\s\w(\[“‘]*| [.!?…]+|[^\s\w]*)""")
-_OPENING = re.compile(r"""["'“‘(\[$£€]*\Z""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,17 +87,6 @@ def in_sentences(reader: CorpusReader, windows: Iterable[Window]) -> Iterator[Oc
         for window in page:
             left, match, right = window.as_written()
             text, start, end = left + match + right, len(left), len(left) + len(match)
-            first, last = _sentence_around(text, start, end)
+            first, last = Text.of(text).sentence_around(start, end, reader.corpus.window)
             pieces = text[:first], text[first:start], match, text[end:last], text[last:]
             yield Occurrence(*pieces, *documents[window.document], _stretch(window))
-
-
-def _sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
-    tokens = tokenise(text)
-    openings = tokens.starts[tokens.opens_sentence]
-    first = openings[openings <= start].max(initial=0).item()
-    following = openings[openings >= end].min(initial=len(text)).item()
-    last = tokens.ends[tokens.ends <= following].max(initial=end).item()
-    opening, closing = _OPENING.search(text, max(first - 4, 0), first), _CLOSING.match(text, last, last + 8)
-    assert opening and closing  # both can match nothing
-    return opening.start(), closing.end()

@@ -5,6 +5,8 @@ This is far more lenient than a corpus search: any form of each word will do, ot
 It still never crosses the end of a sentence.
 """
 
+import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +19,8 @@ from indexer.text.tokens import tokenise
 
 # The most words that may part two of the phrase's words.
 _REACH = 8
+_OPENING = re.compile(r"""["'“‘(\[$£€]*\Z""")
+_CLOSING = re.compile(r"""(?:[^\s\w]*[.!?…。！？][^\s\w(\[“‘]*| [.!?…]+|[^\s\w]*)""")
 _ALIKE = (frozenset({"a", "an"}), POSSESSIVES, REFLEXIVES)
 
 
@@ -48,6 +52,20 @@ class Text:
         tokens = tokenise(written)
         spans = list(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
         return cls(written, [tokens.between(*span).strip() for span in spans], spans, tokens.opens_sentence.tolist())
+
+    def sentence_around(self, start: int, end: int, most_words: int) -> tuple[int, int]:
+        """Where the sentence of `written[start:end]` lies, with its punctuation, up to so many words a side."""
+        first, last = bisect_left(self.spans, (start,)), bisect_left(self.spans, (end,)) - 1
+        earliest, latest = max(first - most_words, 0), min(last + most_words, len(self.spans) - 1)
+        while first > earliest and not self.opens_sentence[first]:
+            first -= 1
+        while last < latest and not self.opens_sentence[last + 1]:
+            last += 1
+        start, end = self.spans[first][0], self.spans[last][1]
+        opening = _OPENING.search(self.written, max(start - 4, 0), start)
+        closing = _CLOSING.match(self.written, end, end + 8)
+        assert opening and closing  # both can match nothing
+        return opening.start(), closing.end()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -46,6 +46,12 @@ class Transformer:
         self.tokens = np.load(folder / "tokens.npy", mmap_mode="r")
         self._positions = np.load(folder / "positions.npy")
 
+    @cached_property
+    def _bias(self) -> States:
+        """Only a language model has one."""
+        bias: States = np.load(self._folder / "bias.npy")
+        return bias
+
     def encode(
         self, texts: Sequence[str], layers: Sequence[int] = (), only: Sequence[Sequence[Span]] | None = None
     ) -> Iterator[tuple[int, Encoded]]:
@@ -64,11 +70,11 @@ class Transformer:
         ids, spans = self._tokenised(texts)
         hidden = [tokens_in([blank], own)[0] for blank, own in zip(blanks, spans, strict=True)]
         kept = list(map(_nearest_tokens, hidden))
-        chances, bias = np.array([own.any() for own in hidden], np.float32), np.load(self._folder / "bias.npy")
+        chances = np.array([own.any() for own in hidden], np.float32)
         for numbers in _batches(kept):
             own, blank = (np.array([each[n][kept[n]] for n in numbers]) for each in (ids, hidden))
             (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>") or 0, own), [self._depth], blank)
-            logits = self._run("head", states=top[blank][None])[0] @ self.tokens.T + bias
+            logits = self._run("head", states=top[blank][None])[0] @ self.tokens.T + self._bias
             odds = np.exp(logits - logits.max(axis=1, keepdims=True))
             of_pieces = odds[np.arange(len(odds)), own[blank]] / odds.sum(axis=1)
             np.multiply.at(chances, np.repeat(numbers, blank.sum(axis=1)), of_pieces)

@@ -21,7 +21,7 @@ class Inventory:
         self._index, self._own = index, own is not None
         if own is None:
             discovered = split_phrases([row["phrase"] for row in index.discoveries(self.corpus)])
-            known = [*filter(is_distinctive, index.dictionary_phrases(self.kbs)), *discovered]
+            known = filter(is_distinctive, [*index.dictionary_phrases(self.kbs), *discovered])
             own = list({dictionary_form(phrase): phrase for phrase in known}.values())
         self._finder = Finder(own, loose=self._own)
 

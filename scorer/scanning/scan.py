@@ -1,7 +1,6 @@
 """Scanning a file or a text."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from functools import partial
@@ -34,7 +33,6 @@ from scorer.scoring import Scorer
 
 _WORDS_A_SIDE = 30
 _MOST_CHARACTERS_A_SIDE = 400
-_CLOSING = re.compile(r"""[.!?…"'’”)\]]*""")
 
 Show = Callable[[Scanned], object]
 
@@ -162,12 +160,6 @@ def _scanned(
 def _excerpt(text: Text, match: Match) -> tuple[str, str, str]:
     """The match, and its sentence on each side. Another sentence's words would only mislead."""
     start, end = text.spans[match.first][0], text.spans[match.last][1]
-    first, last = match.first, match.last
-    while not text.opens_sentence[first] and match.first - first < _WORDS_A_SIDE:
-        first -= 1
-    while last + 1 < len(text.words) and not text.opens_sentence[last + 1] and last - match.last < _WORDS_A_SIDE:
-        last += 1
-    closing = _CLOSING.match(text.written, text.spans[last][1])
-    assert closing is not None
-    left = text.written[max(text.spans[first][0], start - _MOST_CHARACTERS_A_SIDE) : start]
-    return left, text.written[start:end], text.written[end : min(closing.end(), end + _MOST_CHARACTERS_A_SIDE)]
+    first, last = text.sentence_around(start, end, _WORDS_A_SIDE)
+    first, last = max(first, start - _MOST_CHARACTERS_A_SIDE), min(last, end + _MOST_CHARACTERS_A_SIDE)
+    return text.written[first:start], text.written[start:end], text.written[end:last]
