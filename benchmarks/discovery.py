@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 
 from indexer import Index
-from indexer.cooccurrence.packing import Integers
-from indexer.cooccurrence.tallying import tally
 from indexer.ngrams.coding import MARK_BITS, OPENS_SENTENCE, CodedText, coded_text
+from indexer.tallies.packing import Integers
+from indexer.tallies.tallying import tally
 from indexer.text.function_words import AUXILIARIES, PRONOUNS, STOP_WORDS
 from indexer.text.phrases import spell, split_phrases
 from scorer.lemmatising import lemmatised

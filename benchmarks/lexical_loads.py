@@ -26,7 +26,7 @@ import orjson
 import psutil
 
 from indexer import local
-from indexer.formats.phrase_file import write_table
+from indexer.formats.table_output import write_table
 from indexer.lexical.kb import candidates_of
 from indexer.lexical.vectors import choose_vectors
 from indexer.stores.postgres import connect, use_our_schema

@@ -9,7 +9,7 @@ __all__ = ["Index"]
 
 
 def __getattr__(name: str) -> Any:
-    # Worker processes import the tokeniser alone, and should not wait for both stores' clients.
+    # An ingest's child processes import the tokeniser alone, and should not wait for both stores' clients.
     if name != "Index":
         raise AttributeError(name)
     from indexer.index import Index

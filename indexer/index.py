@@ -5,16 +5,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from indexer import local
-from indexer.corpus import concordance, corpora
+from indexer import concordance, local
+from indexer.concordance import Count, Line
+from indexer.corpus import corpora
 from indexer.corpus.agreement import check_corpus
-from indexer.corpus.concordance import Count, Line
+from indexer.corpus.conditions import Where
 from indexer.corpus.corpora import Layout
+from indexer.corpus.locks import reading
 from indexer.corpus.reader import CorpusReader
-from indexer.corpus.selection import Where
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, list_files, listed
-from indexer.formats.reading import Reading
+from indexer.formats.read_options import ReadOptions
 from indexer.lexical import headwords, kb, nearest, vectors, wordnet
 from indexer.names import DEFAULT, unknown
 from indexer.progress import say
@@ -22,8 +23,8 @@ from indexer.saved import models, runs
 from indexer.settings import read_settings
 from indexer.snapshot import Snapshot
 from indexer.status import Status, read_status
-from indexer.stores import clients, queries
-from indexer.stores.postgres import Connection, Postgres, locked
+from indexer.stores import psql, queries
+from indexer.stores.postgres import Connection, Postgres
 from indexer.stores.search import SearchServer
 from indexer.text.phrases import Phrase, checked_scenario, parse_phrase
 
@@ -149,11 +150,11 @@ class Index:
         """Add files and folders to a corpus. If some fail, the rest are loaded and PartialLoadError is raised."""
         from indexer.ingesting.ingest import ingest  # only a writer needs the worker pool
 
-        reading = Reading(format, encoding, text_field, language, whole_pages, keep_repeats)
+        options = ReadOptions(format, encoding, text_field, language, whole_pages, keep_repeats)
         files = list_files(listed(paths))
         self.up()
         with self._postgres.connection() as db:
-            return ingest(db, self._search, files, corpus, reading, Layout(window, shards, replicas), prune=prune)
+            return ingest(db, self._search, files, corpus, options, Layout(window, shards, replicas), prune=prune)
 
     def ingest_texts(
         self,
@@ -170,10 +171,10 @@ class Index:
         """Add strings, or records with a text, to a corpus. They replace any given before under the same `name`."""
         from indexer.ingesting.ingest import ingest_texts
 
-        reading = Reading(text_field=text_field, language=language)
+        options = ReadOptions(text_field=text_field, language=language)
         self.up()
         with self._postgres.connection() as db:
-            return ingest_texts(db, self._search, texts, name, corpus, reading, Layout(window, shards, replicas))
+            return ingest_texts(db, self._search, texts, name, corpus, options, Layout(window, shards, replicas))
 
     def ingest_starter(self) -> "IngestSummary":
         """Download about eight million words of English, and ingest them as the corpus `starter`."""
@@ -296,10 +297,10 @@ class Index:
         with self.stream_sql(queries.find_analysis(name).query, settings=settings) as answer:
             return [*answer.rows]
 
-    def psql(self, *, write: bool = False) -> clients.Command:
+    def psql(self, *, write: bool = False) -> psql.Command:
         """What opens psql on this store, with the views on its search path."""
         (row,) = self.sql("SHOW search_path")
-        return clients.psql_command(self.settings.home, self._postgres.url(), row["search_path"], write=write)
+        return psql.psql_command(self.settings.home, self._postgres.url(), row["search_path"], write=write)
 
     @contextmanager
     def snapshot(
@@ -331,7 +332,7 @@ class Index:
             while True:
                 if cooccurrence:
                     build.ensure_matrix(db, self._search, name, cooccurrence[0])
-                with locked(db, corpora.readers_lock(name), shared=True):
+                with reading(db, name):
                     # Even for an answer that Postgres alone could give.
                     checked = check_corpus(db, self._search, before := corpora.existing_corpus(db, name))
                     with db.transaction():

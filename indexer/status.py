@@ -9,8 +9,8 @@ from indexer.corpus.agreement import corpus_faults
 from indexer.errors import StoreError
 from indexer.local.postgres_server import PORT
 from indexer.settings import Settings, without_secrets
-from indexer.stores.clients import client_url, has_password
 from indexer.stores.postgres import Postgres, value
+from indexer.stores.psql import client_url, has_password
 from indexer.stores.search import SearchServer
 
 Contents = Mapping[str, Sequence[Mapping[str, Any]]]

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from indexer.corpus.concordance import Line, lines
+from indexer.concordance import Line, lines
 from indexer.derived.perturbations import Frequencies, Perturbation
 from indexer.derived.profiles import KeptSample
 from indexer.lexical.kb import Candidate

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from indexer import Index
+from indexer.batching import batched, overlapped
 from indexer.errors import InputError
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.names import DEFAULT
-from indexer.overlap import overlapped
 from indexer.progress import with_progress
 from indexer.text.phrases import Phrase, checked_phrase, checked_scenario, scorable, split_phrases
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.methods import DEFAULT_METHOD, AnyMethod, find_method
 from scorer.parameters import Parameters
-from scorer.phrase_files import write_results
 from scorer.result import Result
+from scorer.result_files import write_results
 from scorer.saving import Run
 
 # Rows a batch at the default sample size. Memory grows with the product of the two.
@@ -117,7 +117,7 @@ class Scorer:
         rows = map(_as_pair, pairs)
         size = max(1, min(_BATCH_ROWS, _BATCH_ROWS * Parameters.max_windows // self.parameters.max_windows))
         # While the servers answer one batch, this process works on the other.
-        return overlapped(partial(self._answer, work), iter(lambda: list(islice(rows, size)), []), at_once=2)
+        return overlapped(partial(self._answer, work), batched(rows, size), at_once=2)
 
     def _answer(self, work: Callable[[Evidence], Value], pairs: Sequence[tuple[str, str | None]]) -> _Answers[Value]:
         method, parameters = self.method, self.parameters

@@ -199,7 +199,7 @@ def test_a_backup_is_of_one_moment_though_a_file_is_replaced_meanwhile(index, fo
 
     def dump_once_the_ingest_has_committed(*arguments):
         writer.start()
-        while writer.is_alive() and not index.sql("SELECT 1 FROM pg_locks WHERE NOT granted"):
+        while writer.is_alive() and not index.sql("SELECT 1 FROM file_version WHERE status = 'retired'"):
             time.sleep(0.02)
         assert index.sql("SELECT documents, words FROM corpora") == scanned(folder)["totals"]
         dump(*arguments)

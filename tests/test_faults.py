@@ -28,7 +28,7 @@ from search_proxy import (
 )
 
 from indexer import local
-from indexer.corpus.corpora import writing
+from indexer.corpus.locks import writing
 from indexer.stores.search_client import open_client
 from literality import Index, Scorer, StoreError
 

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.errors import InputError
-from indexer.formats.phrase_file import read_phrase_file, write_table
+from indexer.formats.phrase_file import read_phrase_file
+from indexer.formats.table_output import write_table
 
 RATINGS = Path(__file__).parents[2] / "shared/data/ratings"
 CLEAN = "phrase,scenario,rating\ncafé society,It’s chic,1.5\nred tape,,4\n"

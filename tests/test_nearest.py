@@ -7,7 +7,8 @@ import psycopg
 import pytest
 
 from indexer.lexical import nearest
-from indexer.lexical.vectors import choose_vectors, loading
+from indexer.lexical.locks import loading
+from indexer.lexical.vectors import choose_vectors
 from literality import InputError
 
 MATRIX = np.random.default_rng(0).normal(size=(1500, 8)).round(3)

@@ -16,9 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer.cooccurrence import build, counting
-from indexer.cooccurrence.packing import pack, unpack
 from indexer.corpus import reader
 from indexer.stores.migrate import migrate_to
+from indexer.tallies.packing import pack, unpack
 from indexer.text.passages import SEAM, Section, decoded, prepare
 from literality import Index, Scorer, StoreError
 

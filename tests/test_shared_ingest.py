@@ -17,6 +17,7 @@ from test_ingest_sources import assert_holds, crawl
 
 from indexer.ingesting.ledger import Ledger
 from indexer.settings import search_nodes
+from indexer.stores.search import SearchServer
 from indexer.stores.search_client import open_client
 from literality import Index, InputError, PartialLoadError
 
@@ -53,7 +54,7 @@ def threads(index):
 @pytest.fixture
 def frozen(index, monkeypatch):
     """Starts an ingest, and returns its process once that has stopped, with its connections open."""
-    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
     started = []
 
     def frozen(owner, method, call, *paths):
@@ -170,8 +171,8 @@ def test_a_frozen_worker_does_not_hold_up_a_drop(index, owner, folder, frozen):
 
 
 def test_a_slow_worker_that_still_beats_keeps_its_files(index, owner, folder, paused, threads, monkeypatch):
-    monkeypatch.setattr("indexer.corpus.crew.BEAT_SECONDS", 0.1)
-    monkeypatch.setattr("indexer.corpus.crew.SILENCE_SECONDS", 2)
+    monkeypatch.setattr("indexer.ingesting.crew.BEAT_SECONDS", 0.1)
+    monkeypatch.setattr("indexer.corpus.locks.SILENCE_SECONDS", 2)
     finish = paused(folder)
     second = threads.submit(index.ingest, folder)
     until(owner, "SELECT 1 FROM worker, corpus WHERE seen_at > created_at + interval '3 seconds'")
@@ -184,6 +185,43 @@ def test_a_file_whose_content_another_worker_retires_is_read_after_all(index, fo
     finish = paused(folder / "copy.jsonl")
     index.ingest(write_texts(folder, "a", 2) / "a.jsonl")
     assert (finish().added, stored(index)) == (1, scanned(folder))
+
+
+def test_a_slow_worker_cannot_put_back_what_a_file_held(index, folder, paused, threads):
+    finish = paused(folder)
+    second = threads.submit(index.ingest, write_texts(folder, "a", 2, documents=5) / "a.jsonl")
+    time.sleep(0.5)
+    finish()
+    assert (second.result().replaced, stored(index)) == (1, scanned(folder))
+
+
+def test_a_long_reader_holds_up_neither_other_readers_nor_the_commit(index, owner, folder, threads):
+    index.ingest(folder)
+    with index.snapshot() as reader:
+        replacing = threads.submit(index.ingest, write_texts(folder, "a", 2))
+        until(owner, "SELECT 1 FROM file_version WHERE status = 'retired'")
+        time.sleep(0.3)
+        assert threads.submit(stored, index).result(60) == scanned(folder)
+        assert not replacing.done()
+        assert sum(passage["length"] for passage in reader.reader.passages(as_written=True)) == reader.corpus.words
+    assert replacing.result().replaced == 1
+    assert not owner.execute("SELECT 1 FROM file_version WHERE status = 'retired'").fetchone()
+
+
+def test_pruning_takes_an_interrupted_file_that_is_gone(index, owner, folder, frozen):
+    frozen(SEARCH, "flush", 3, folder).kill()
+    (folder / "a.jsonl").unlink()
+    index.ingest(folder, prune=True)
+    assert stored(index) == scanned(folder)
+    assert owner.execute("SELECT count(*) FROM document").fetchone() == (6,)
+
+
+def test_a_kill_as_the_index_is_made_leaves_the_shards_on_record(index, folder, monkeypatch):
+    create = SearchServer.create_index
+    with monkeypatch.context() as killed, pytest.raises(ZeroDivisionError):
+        killed.setattr(SearchServer, "create_index", lambda *arguments: (create(*arguments), 1 / 0))
+        index.ingest(folder, shards=2)
+    assert index.ingest(folder, shards=2).added == 3
 
 
 def test_the_same_texts_from_two_workers_go_in_once(index, threads):
@@ -279,6 +317,26 @@ def test_a_machine_prunes_only_where_it_sees_what_the_other_saw(index, folder, t
     assert index.ingest([folder, own], prune=True).pruned == 1
     assert {name[0] for name in stored(index)["documents"]} == set("bcde")
     assert "Not pruned: 1 of the paths that 'one' recorded" in capsys.readouterr().err
+
+
+def test_one_machines_file_does_not_replace_anothers_at_the_same_path(index, tmp_path, monkeypatch):
+    disks = {name: write_texts(tmp_path / name, "a", seed) for seed, name in enumerate(("one", "two"))}
+    held = {name: scanned(disk) for name, disk in disks.items()}
+
+    def on(machine):
+        monkeypatch.setenv("LITERALITY_MACHINE", machine)
+        mounted = disks[machine].rename(tmp_path / "data")
+        try:
+            return index.ingest(mounted)
+        finally:
+            mounted.rename(disks[machine])
+
+    on("one")
+    with pytest.raises(PartialLoadError, match="not the file that 'one' ingested"):
+        on("two")
+    assert stored(index) == held["one"]
+    (disks["two"] / "a.jsonl").touch()
+    assert (on("two").replaced, stored(index)) == (1, held["two"])
 
 
 def test_shards_are_fixed_and_replicas_are_not(index, cli, folder):

@@ -12,7 +12,7 @@ import sqlalchemy
 from made_up_results import result, study, use
 from psycopg.conninfo import conninfo_to_dict
 
-from indexer.stores import clients
+from indexer.stores import psql as clients
 from literality import Index, InputError, Scorer, StoreError
 
 CELLS = """SELECT '=SUM(A1)' AS "A_b", 2010 AS year, sum(2::bigint), round(0.25, 1), count(*), count(*), NULL AS gap,

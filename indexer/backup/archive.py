@@ -11,9 +11,9 @@ from zipfile import ZipFile
 import orjson
 import zstandard
 
+from indexer.atomic import whole_or_absent
 from indexer.corpus.passage_index import MAPPING_VERSION
 from indexer.errors import InputError
-from indexer.formats.files import whole_or_absent
 from indexer.stores.postgres import known_revisions
 from indexer.text.tokens import TOKENISER_VERSION
 

@@ -16,12 +16,12 @@ from psycopg import errors
 from indexer import local
 from indexer.backup.archive import DUMP, BackupSummary, open_backup, open_member, passages_member
 from indexer.backup.homes import holds_anything, require_local
+from indexer.batching import overlapped
 from indexer.corpus.agreement import KEPT, check_corpus, ledger_parts
 from indexer.corpus.corpora import Corpus, corpora_with_text, create_index, new_index_name
 from indexer.errors import InputError, StoreError
 from indexer.local.postgres_dump import load
 from indexer.local.postgres_server import DATABASE
-from indexer.overlap import overlapped
 from indexer.progress import progress_bar, say
 from indexer.settings import Settings
 from indexer.stores.migrate import migrate_to

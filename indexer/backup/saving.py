@@ -11,12 +11,13 @@ import orjson
 from indexer.backup.archive import DUMP, BackupSummary, new_backup, new_member, passages_member
 from indexer.backup.homes import holds_anything, require_local
 from indexer.corpus.agreement import KEPT, check_corpus, ledger_parts
-from indexer.corpus.corpora import Corpus, corpora_with_text, corpus_names, readers_lock
+from indexer.corpus.corpora import Corpus, corpora_with_text, corpus_names
+from indexer.corpus.locks import reading
 from indexer.errors import InputError
 from indexer.local.postgres_dump import dump
 from indexer.progress import say, with_progress
 from indexer.settings import Settings
-from indexer.stores.postgres import Connection, Postgres, locked, value
+from indexer.stores.postgres import Connection, Postgres, value
 from indexer.stores.search import SearchServer
 
 
@@ -49,7 +50,7 @@ def _one_moment(db: Connection, search: SearchServer) -> Iterator[list[Corpus]]:
         with ExitStack() as locks:
             names = [corpus.name for corpus in corpora_with_text(db)]
             for name in names:
-                locks.enter_context(locked(db, readers_lock(name), shared=True))
+                locks.enter_context(reading(db, name))
             for corpus in corpora_with_text(db):
                 if corpus.name in names:
                     check_corpus(db, search, corpus, KEPT)

@@ -7,14 +7,15 @@ import numpy as np
 
 from indexer.cooccurrence.counting import count_rows
 from indexer.cooccurrence.matrix import find_matrix
-from indexer.cooccurrence.packing import pack
-from indexer.corpus.corpora import existing_corpus, writing
+from indexer.corpus.corpora import existing_corpus
+from indexer.corpus.locks import writing
 from indexer.corpus.reader import CorpusReader
 from indexer.errors import StoreError
 from indexer.lexical.wordnet import lexicon_of
 from indexer.progress import progress_bar, say
 from indexer.stores.postgres import Connection, can_write, value
 from indexer.stores.search import SearchServer
+from indexer.tallies.packing import pack
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.inflection import lemma_of
 

@@ -4,12 +4,13 @@ A pair's *cell* is its first word's number times the size of the vocabulary, plu
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, pairwise, repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 
-from indexer.cooccurrence.packing import Integers
-from indexer.cooccurrence.tallying import Counted, tally
+from indexer.batching import batched
+from indexer.tallies.packing import Integers
+from indexer.tallies.tallying import Counted, tally
 from indexer.text.passages import PASSAGE_WORDS, Passage
 
 # About how many cells are sorted at once. It decides the peak of memory.
@@ -25,7 +26,7 @@ def count_rows(
     # A block of rows ends where it could outgrow what may be held.
     most_cells = np.minimum(2 * window * frequencies, size).cumsum()
     edges = np.array([*np.flatnonzero(np.diff(most_cells // CELLS_HELD, prepend=-1)), size])
-    chunks = iter(lambda: list(islice(passages, 1 + CELLS_HELD // (2 * window * PASSAGE_WORDS))), [])
+    chunks = batched(passages, 1 + CELLS_HELD // (2 * window * PASSAGE_WORDS))
     blocks = tally((_cells(chunk, numbers, size, window) for chunk in chunks), edges * size, CELLS_HELD)
     for (cells, totals), (first, last) in zip(blocks, pairwise(edges), strict=True):
         for start, end in pairwise(cells.searchsorted(np.arange(first, last + 1) * size)):

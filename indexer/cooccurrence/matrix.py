@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from indexer.cooccurrence.packing import Integers, unpack
 from indexer.corpus.corpora import Corpus
-from indexer.stores.postgres import WORDS, Connection, listed, value
+from indexer.stores.postgres import WORDS, Connection, value, word_lines
+from indexer.tallies.packing import Integers, unpack
 
 _ROWS_A_FETCH = 250
 
@@ -76,7 +76,7 @@ class Matrix:
 
     def _of(self, lemmas: Iterable[str], column: str) -> list[tuple[Any, ...]]:
         query = f"SELECT lemma, {column} FROM {WORDS} JOIN cooccurrence_row ON lemma = word WHERE matrix_id = %s"
-        return self.db.execute(query, [listed(lemmas), self.id], binary=True).fetchall()
+        return self.db.execute(query, [word_lines(lemmas), self.id], binary=True).fetchall()
 
 
 def find_matrix(db: Connection, corpus: Corpus, window: int) -> int | None:

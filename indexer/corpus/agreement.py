@@ -4,9 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from indexer.corpus import passage_index
-from indexer.corpus.corpora import Corpus, corpus_names, find_corpus, readers_lock
+from indexer.corpus.corpora import Corpus, corpus_names, find_corpus
+from indexer.corpus.locks import reading
 from indexer.errors import StoreError
-from indexer.stores.postgres import Connection, locked
+from indexer.stores.postgres import Connection
 from indexer.stores.search import Json, SearchServer, UnreadableIndexError
 
 # The statuses of the file versions that queries see, and of those whose passages must not be lost.
@@ -70,7 +71,7 @@ def corpus_faults(db: Connection, search: SearchServer) -> dict[str, str]:
     faults = {}
     for name in corpus_names(db):
         try:
-            with locked(db, readers_lock(name), shared=True):
+            with reading(db, name):
                 if corpus := find_corpus(db, name):
                     check_corpus(db, search, corpus)
         except StoreError as error:

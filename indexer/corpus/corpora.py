@@ -2,15 +2,14 @@
 
 import shlex
 import uuid
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from indexer.corpus.crew import wait_for_workers
+from indexer.corpus.locks import excluding_readers, writing
 from indexer.corpus.passage_index import MAPPING_VERSION, MAPPINGS, SETTINGS
 from indexer.errors import InputError, StoreError
 from indexer.names import choose, unknown
 from indexer.progress import say
-from indexer.stores.postgres import Connection, locked, value
+from indexer.stores.postgres import Connection, value
 from indexer.stores.search import Json, SearchServer
 from indexer.text.tokens import TOKENISER_VERSION
 
@@ -55,27 +54,6 @@ class Corpus:
             "right server, run `literality restore FILE --replace` with a backup of a local home, or "
             f"`literality corpus drop {shlex.quote(self.name)}` and ingest its files again."
         )
-
-
-def writing(db: Connection, name: str) -> AbstractContextManager[None]:
-    """The writers' lock, held alone by a process that is dropping this corpus or reading all of it."""
-
-    def wait() -> None:
-        say(f"Waiting for an ingest into {name!r}, or a count over all of it, to end.")
-        wait_for_workers(db, name)
-
-    return locked(db, f"write.{name}", on_wait=wait)
-
-
-def ingesting(db: Connection, name: str) -> AbstractContextManager[None]:
-    """The writers' lock, as the workers of an ingest share it."""
-    waiting = f"Waiting for a count over all of {name!r}, or its dropping, to end."
-    return locked(db, f"write.{name}", shared=True, on_wait=lambda: say(waiting))
-
-
-def readers_lock(name: str) -> str:
-    """Shared by readers, and taken alone before passages that they may be reading are deleted."""
-    return f"read.{name}"
 
 
 def find_corpus(db: Connection, name: str) -> Corpus | None:
@@ -136,10 +114,11 @@ def open_corpus(db: Connection, search: SearchServer, name: str, layout: Layout)
             db.execute(
                 "UPDATE corpus SET shards = %s, replicas = %s WHERE id = %s", [wanted.shards, replicas, corpus.id]
             )
-        if not exists:
-            create_index(search, wanted)
-        elif layout.replicas is not None:
+        if exists and layout.replicas is not None:
             search.change_settings(corpus.search_index, _replication(layout.replicas))
+    # Only now, so that a kill cannot leave an index whose shards the ledger has wrong.
+    if not exists:
+        create_index(search, wanted)
     if layout.replicas and (nodes := search.data_nodes()) and nodes <= layout.replicas:
         say(f"--replicas {replicas} needs {layout.replicas + 1} search nodes, and there are {nodes}.")
     return wanted
@@ -182,7 +161,7 @@ def corpora_with_text(db: Connection) -> list[Corpus]:
 
 
 def drop_corpus(db: Connection, search: SearchServer, name: str) -> None:
-    with writing(db, name), locked(db, readers_lock(name)):
+    with writing(db, name), excluding_readers(db, name):
         # The rows go first, so a role that may not delete them deletes no index; they are gone only after it.
         with db.transaction():
             versions = "SELECT v.id FROM file_version v JOIN corpus c ON c.id = v.corpus_id WHERE c.name = %s"

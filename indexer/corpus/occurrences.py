@@ -4,11 +4,12 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
+from indexer.batching import batched
 from indexer.corpus.reader import CorpusReader, Patterns
 from indexer.spool import Kept, Spool
 from indexer.text.locating import Excerpt, Text
@@ -35,6 +36,7 @@ class Occurrence:
     url: str | None
     fields: dict[str, Any]
     stretch: tuple[int, ...]  # of its document
+    width: int  # of its window, in words a side
 
     @property
     def sentence(self) -> Excerpt:
@@ -59,7 +61,7 @@ def draw(reader: CorpusReader, patterns: Patterns, width: int, size: int | None,
         chosen = pool if share == 1 else reader.every_window(patterns, width, _PAGE)
     else:
         chosen = [pool[number] for _, number in heapq.nsmallest(size, zip(_lots(pool), range(len(pool)), strict=True))]
-    return Draw(count, reader.words, _burstiness(pool, share), spool.keep(in_sentences(reader, chosen)))
+    return Draw(count, reader.words, _burstiness(pool, share), spool.keep(in_sentences(reader, chosen, width)))
 
 
 def _lots(windows: Iterable[Window]) -> Iterator[int]:
@@ -80,13 +82,12 @@ def _burstiness(pool: list[Window], share: float) -> float:
     return (in_passage + (in_stretch - in_passage) / share) / len(pool) if pool else 1
 
 
-def in_sentences(reader: CorpusReader, windows: Iterable[Window]) -> Iterator[Occurrence]:
-    windows = iter(windows)
-    while page := list(islice(windows, _PAGE)):
+def in_sentences(reader: CorpusReader, windows: Iterable[Window], width: int) -> Iterator[Occurrence]:
+    for page in batched(windows, _PAGE):
         documents = reader.documents(page)
         for window in page:
             left, match, right = window.as_written()
             text, start, end = left + match + right, len(left), len(left) + len(match)
-            first, last = Text.of(text).sentence_around(start, end, reader.corpus.window)
+            first, last = Text.of(text).sentence_around(start, end, width)
             pieces = text[:first], text[first:start], match, text[end:last], text[last:]
-            yield Occurrence(*pieces, *documents[window.document], _stretch(window))
+            yield Occurrence(*pieces, *documents[window.document], _stretch(window), width)

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, compress, count, islice, pairwise, product
 
+from indexer.batching import overlapped
 from indexer.corpus import passage_index
 from indexer.corpus.agreement import VISIBLE, checked_parts
+from indexer.corpus.conditions import Where
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.pair_filter import may_occur
-from indexer.corpus.selection import Where, documents_filter, field_values, random_share
+from indexer.corpus.selection import documents_filter, field_values, random_share
 from indexer.errors import InputError
-from indexer.overlap import overlapped
 from indexer.progress import progress_bar
-from indexer.stores.postgres import WORDS, Connection, listed
+from indexer.stores.postgres import WORDS, Connection, word_lines
 from indexer.stores.search import Json, SearchServer
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.passages import Passage, decoded
@@ -84,7 +85,7 @@ class CorpusReader:
 
     def word_counts(self, words: Iterable[str]) -> dict[str, int]:
         query = f"SELECT word, frequency FROM {WORDS} JOIN word_count USING (word) WHERE corpus_id = %s"
-        return dict(self._db.execute(query, [listed(words), self.corpus.id]).fetchall())
+        return dict(self._db.execute(query, [word_lines(words), self.corpus.id]).fetchall())
 
     def commonest_words(self, limit: int) -> dict[str, int]:
         query = "SELECT word, frequency FROM word_count WHERE corpus_id = %s ORDER BY frequency DESC, word LIMIT %s"
@@ -93,14 +94,17 @@ class CorpusReader:
     def rarity(self, words: Collection[str]) -> dict[str, float]:
         """Inverse document frequency, with windows for documents: -log P(a window holds the word).
 
-        The probability is Poisson's, from the word's count. A word that the corpus lacks counts as seen once.
+        A word that the corpus lacks counts as seen once.
         """
         counts = self.word_counts(words)
         return {word: self._rarity(counts.get(word, 1)) for word in words}
 
     def _rarity(self, occurrences: int) -> float:
-        share = 2 * self.corpus.window / self.corpus.words
-        return -math.log(-math.expm1(-share * occurrences))
+        return -math.log(self.chance_in_window(occurrences, self.corpus.window))
+
+    def chance_in_window(self, occurrences: int, width: int) -> float:
+        """Poisson's, that a window holds a word of which the corpus has so many."""
+        return -math.expm1(-2 * width / self.corpus.words * occurrences)
 
     def attested(self, each: Sequence[Patterns]) -> list[list[Pattern]]:
         """The same patterns, without the forms that the corpus never has beside their neighbours."""

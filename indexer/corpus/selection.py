@@ -19,8 +19,6 @@ from indexer.progress import say
 from indexer.stores.postgres import Connection
 from indexer.stores.search import Json
 
-__all__ = ["Where", "documents_filter", "field_values", "random_share"]
-
 _DOCUMENTS = """document d JOIN file_version v ON v.id = d.version_id AND v.status = 'committed'
                 AND v.corpus_id = %(corpus)s"""
 _OWN_FIELDS = {"id": "d.id", "title": "d.title", "url": "d.url", "file": "v.path"}
@@ -39,10 +37,10 @@ _IS_MARKED = """
     int six = number / 6 < marks.length() ? (int) marks.charAt((int) (number / 6)) - 48 : 0;
     return ((six >> (int) (number % 6)) & 1) == 1;
 """
-# Copies of a passage share their hash, so their places are stirred in.
+# Copies of a passage share their hash, so their places are stirred in. Their parts depend on the ingest's timing.
 _IS_DRAWN = """
     if (doc['place'].size() == 0) return false;
-    long x = doc['sample'].value + 1000003L * doc['place'].value + 6364136223846793005L * doc['part'].value;
+    long x = doc['sample'].value + 1000003L * doc['place'].value;
     x = (x ^ (x >>> 30)) * -4658895280553007687L;
     x = (x ^ (x >>> 27)) * -7723592293110705685L;
     return (x ^ (x >>> 31)) >>> 32 < params.below;

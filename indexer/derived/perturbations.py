@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from indexer.corpus.corpora import Corpus
-from indexer.stores.postgres import WORDS, Connection, copy_rows, listed
+from indexer.stores.postgres import WORDS, Connection, copy_rows, word_lines
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.phrases import Pattern, Phrase, is_slot, spell, unspell
 
@@ -63,7 +63,7 @@ def stored_frequencies(db: Connection, corpus: Corpus, phrases: Iterable[Phrase]
                 FROM {WORDS} JOIN phrase_count p ON phrase = wanted.word WHERE corpus_id = %s AND state = %s"""
     return {
         spelled[phrase]: Frequencies(occurrences, list(map(_perturbation, lines.split("\n") if lines else ())))
-        for phrase, occurrences, lines in db.execute(query, [listed(spelled), corpus.id, corpus.state]).fetchall()
+        for phrase, occurrences, lines in db.execute(query, [word_lines(spelled), corpus.id, corpus.state]).fetchall()
     }
 
 

@@ -1,13 +1,10 @@
-"""Finding files, opening them whether compressed or not, and writing them whole or not at all."""
+"""Finding files, and opening them whether compressed or not."""
 
-import errno
-import fcntl
 import io
 import os
-import secrets
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
 from typing import Any, BinaryIO, NoReturn, cast
@@ -21,7 +18,6 @@ AnyPath = str | os.PathLike[str]
 
 _COMPRESSIONS = {".gz", ".bz2", ".xz", ".zst"}
 _BUFFER_BYTES = 1 << 18
-_UNFINISHED = ".literality-unfinished-"
 
 
 def list_files(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
@@ -116,50 +112,6 @@ def refuse_to_overwrite(inputs: Iterable[AnyPath], *outputs: AnyPath | None) -> 
     for given, output in product(inputs, filter(None, outputs)):
         if os.path.exists(given) and os.path.exists(output) and Path(given).samefile(output):  # noqa: PTH110
             raise InputError(f"The output would overwrite {given}. Name another file.")
-
-
-@contextmanager
-def whole_or_absent(path: Path, mode: int = 0o666) -> Iterator[Path]:
-    """A temporary file to write, which becomes `path` only if the block succeeds. A bad path fails on entry."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file.")
-    try:
-        _delete_abandoned(path.parent)
-        temporary, descriptor = _claim(path, mode)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Check the folder {path.parent}.") from error
-    try:
-        yield temporary
-        os.fsync(descriptor)  # or a power cut could leave the name without the content
-        temporary.replace(path)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
-            raise
-        raise InputError(f"Cannot write {path}: {error.strerror}. Make room, or name a file elsewhere.") from error
-    finally:
-        temporary.unlink(missing_ok=True)
-        os.close(descriptor)
-
-
-def _claim(path: Path, mode: int) -> tuple[Path, int]:
-    """A new file beside `path`, and a descriptor whose lock shows that its writer is alive."""
-    while True:
-        # It keeps the extensions, from which writers pick the format.
-        temporary = path.with_name(f"{_UNFINISHED}{secrets.token_hex(4)}.{path.name}")
-        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
-        with suppress(OSError):  # Where there are no locks, nothing is taken for abandoned either.
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        if temporary.exists():  # Another writer may have deleted it before it was locked.
-            return temporary, descriptor
-        os.close(descriptor)
-
-
-def _delete_abandoned(folder: Path) -> None:
-    """A killed writer cannot clean up, so the next one does."""
-    for temporary in folder.glob(f"{_UNFINISHED}*"):
-        with suppress(OSError), temporary.open("r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            temporary.unlink()
 
 
 def damaged(path: Path, cause: object) -> InputError:

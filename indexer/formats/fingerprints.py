@@ -1,6 +1,7 @@
 """Telling whether a file has been loaded before."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from xxhash import xxh3_128
@@ -17,11 +18,20 @@ def ledger_path(path: Path) -> str:
 
 def signature_of(path: Path) -> str:
     """Changes whenever the content may have, and costs no reading."""
+    status = _status(path)
+    return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def changed_at(path: Path) -> float:
+    """When the file, or the link to it, last changed. Unlike the time of modification, this is never copied."""
+    return max(_status(path, follow_symlinks=follow).st_ctime for follow in (True, False))
+
+
+def _status(path: Path, *, follow_symlinks: bool = True) -> os.stat_result:
     try:
-        status = path.stat()
+        return path.stat(follow_symlinks=follow_symlinks)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def digest_of(path: Path) -> str:

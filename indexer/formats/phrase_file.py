@@ -9,10 +9,7 @@ from typing import Any
 
 from indexer.errors import InputError
 from indexer.formats.table_input import Table, read_table, same_name
-from indexer.formats.table_output import write_table
 from indexer.progress import say
-
-__all__ = ["PhraseFile", "PhraseRow", "read_phrase_file", "write_table"]
 
 _LIKE_A_SCENARIO = ("context", "sentence", "example", "text")
 _TOTALS = ("total", "sum", "average", "mean")

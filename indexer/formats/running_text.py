@@ -10,7 +10,7 @@ from pathlib import Path
 
 from indexer.formats.corpus.recognition import format_of, read_documents
 from indexer.formats.plain_text import unwrap
-from indexer.formats.reading import Reading
+from indexer.formats.read_options import ReadOptions
 from indexer.formats.records import Document, Skipped
 from indexer.formats.skips import SkipCounter
 from indexer.formats.source import open_source
@@ -40,7 +40,7 @@ class Stretch:
         return [end.end() for end in _LINE_END.finditer(self.written)]
 
 
-def file_stretches(path: Path, reading: Reading, *, lines: bool) -> Iterator[Stretch]:
+def file_stretches(path: Path, reading: ReadOptions, *, lines: bool) -> Iterator[Stretch]:
     """Plain text as it is written. Any other corpus format gives the text of its documents."""
     with open_source(path, reading.encoding, reading.text_field) as source:
         known = format_of(source, reading.format)

@@ -17,9 +17,10 @@ from typing import IO, Any
 import orjson
 from xopen import xopen
 
+from indexer.atomic import whole_or_absent
 from indexer.errors import InputError
 from indexer.formats.delimited import guard, spans_rows
-from indexer.formats.files import extension, whole_or_absent
+from indexer.formats.files import extension
 
 Rows = Iterable[Mapping[str, Any]]
 

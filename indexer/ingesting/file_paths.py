@@ -14,9 +14,9 @@ from posixpath import basename, dirname
 from typing import Any
 
 from indexer.errors import InputError
-from indexer.formats.fingerprints import signature_of
+from indexer.formats.fingerprints import changed_at, signature_of
 from indexer.settings import machine_name
-from indexer.stores.postgres import Connection
+from indexer.stores.postgres import Connection, value
 
 _COLUMNS = "p.path, p.signature, p.version_id, p.machine"
 
@@ -51,6 +51,17 @@ class FilePaths:
         )
         return here, next(same, None)
 
+    def refuse_namesake(self, known: FileAtPath, path: Path, digest: str) -> None:
+        """A file that last changed before another machine read something else at its path is a different file."""
+        query = """SELECT min(started_at) FROM part p JOIN file_version v ON v.id = p.version_id
+                   WHERE v.id = %s AND digest <> %s"""
+        read_at = known.machine != self.machine and value(self._db, query, [known.version, digest])
+        if read_at and changed_at(path) < read_at.timestamp():
+            raise InputError(
+                f"{path} is not the file that {known.machine!r} ingested from that path. To have both, give each "
+                "machine's files a folder name of their own. To replace that one, `touch` this one and run again."
+            )
+
     def record(self, files: Sequence[FileAtPath]) -> None:
         db, versions = self._db, [file.version for file in files]
         # A file that moved must not stay in the corpus under its old path once it changes at its new one.
@@ -82,6 +93,11 @@ class FilePaths:
         self.unseen = Counter(row.machine for row in missing if row not in elsewhere)
         self._forget(list(elsewhere))
         return len(gone)
+
+    def interrupted_and_gone(self) -> list[str]:
+        """The paths that an ingest began and never committed, and that are no longer on disk."""
+        query = "SELECT path FROM file_version WHERE corpus_id = %s AND status = 'loading' AND path LIKE '/%%'"
+        return [path for (path,) in self._db.execute(query, [self._corpus]) if not Path(path).exists()]
 
     def rename_versions(self) -> None:
         """Each version goes by one of the paths that hold it."""

@@ -16,26 +16,18 @@ import orjson
 from xxhash import xxh3_128
 
 from indexer.corpus.agreement import KEPT, check_corpus
-from indexer.corpus.corpora import (
-    Layout,
-    drop_corpus,
-    find_corpus,
-    holds_text,
-    ingesting,
-    open_corpus,
-    readers_lock,
-    writing,
-)
-from indexer.corpus.crew import joined
+from indexer.corpus.corpora import Layout, drop_corpus, find_corpus, holds_text, open_corpus
+from indexer.corpus.locks import ingesting, reading, writing
 from indexer.errors import InputError, PartialLoadError
 from indexer.formats.corpus import python_texts
 from indexer.formats.corpus.language import check_language, in_language
 from indexer.formats.corpus.recognition import READABLE, Records, format_named, format_of, read_documents
 from indexer.formats.files import is_stream
 from indexer.formats.fingerprints import digest_of, ledger_path, signature_of
-from indexer.formats.reading import Reading
+from indexer.formats.read_options import ReadOptions
 from indexer.formats.records import Skipped, storable
 from indexer.formats.source import Source, open_source
+from indexer.ingesting.crew import joined
 from indexer.ingesting.file_paths import FileAtPath
 from indexer.ingesting.ledger import UNKNOWN_DIGEST, Ledger
 from indexer.ingesting.part_writer import PartWriter
@@ -74,12 +66,12 @@ def ingest(
     search: SearchServer,
     files: Sequence[Path],
     name: str,
-    reading: Reading,
+    options: ReadOptions,
     layout: Layout,
     *,
     prune: bool,
 ) -> IngestSummary:
-    with _ingesting(db, search, name, reading, layout) as job:
+    with _ingesting(db, search, name, options, layout) as job:
         job.take_files(files, prune=prune)
     if job.failures:
         raise PartialLoadError(job.failures, job.summary)
@@ -92,11 +84,11 @@ def ingest_texts(
     texts: Iterable[Any],
     label: str | None,
     name: str,
-    reading: Reading,
+    options: ReadOptions,
     layout: Layout,
 ) -> IngestSummary:
     python_texts.check_texts(texts)
-    with _ingesting(db, search, name, reading, layout) as job:
+    with _ingesting(db, search, name, options, layout) as job:
         job.take_texts(texts, label)
     if job.failures:
         raise InputError(*job.failures)
@@ -105,25 +97,25 @@ def ingest_texts(
 
 @contextmanager
 def _ingesting(
-    db: Connection, search: SearchServer, name: str, reading: Reading, layout: Layout
+    db: Connection, search: SearchServer, name: str, options: ReadOptions, layout: Layout
 ) -> Iterator["_Ingest"]:
-    if reading.format:
-        format_named(reading.format)
-    if reading.language:
-        check_language(reading.language)
+    if options.format:
+        format_named(options.format)
+    if options.language:
+        check_language(options.language)
     with ingesting(db, checked_name(name, "corpus")), joined(db, name) as crew:
         with locked(db, f"open.{name}"):
             corpus = open_corpus(db, search, name, layout)
-        with locked(db, readers_lock(name), shared=True):
+        with reading(db, name):
             check_corpus(db, search, corpus, KEPT)
         ledger = Ledger(db, search, corpus, crew)
         ledger.give_up_streams()
         with closing(Pipeline(search, corpus)) as pipeline:
-            yield _Ingest(ledger, PartWriter(ledger, pipeline, CHECKPOINT_SECONDS), name, reading)
+            yield _Ingest(ledger, PartWriter(ledger, pipeline, CHECKPOINT_SECONDS), name, options)
         in_vain = not holds_text(db, corpus) and not crew.others()
     if in_vain:
         with writing(db, name):
-            if find_corpus(db, name) and not holds_text(db, corpus):
+            if (now := find_corpus(db, name)) and not holds_text(db, now):
                 drop_corpus(db, search, name)
     db.execute("ANALYZE (SKIP_LOCKED) word_count, document, page")
 
@@ -138,8 +130,8 @@ class _Finished:
 
 
 class _Ingest:
-    def __init__(self, ledger: Ledger, writer: PartWriter, name: str, reading: Reading) -> None:
-        self._ledger, self._crew, self._writer, self._reading = ledger, ledger.crew, writer, reading
+    def __init__(self, ledger: Ledger, writer: PartWriter, name: str, options: ReadOptions) -> None:
+        self._ledger, self._crew, self._writer, self._options = ledger, ledger.crew, writer, options
         self.summary = IngestSummary(name)
         self.failures: list[str] = []
         self._finished: list[_Finished] = []
@@ -150,7 +142,7 @@ class _Ingest:
         self._last_commit = time.monotonic()
 
     def take_files(self, files: Sequence[Path], *, prune: bool) -> None:
-        sizes = {path: 0 if is_stream(path) else path.stat().st_size for path in files}
+        sizes = {path: path.stat().st_size if path.is_file() else 0 for path in files}
         shared = False
         with progress_bar("Ingesting", total=sum(sizes.values()) or None, unit="B") as bar:
             while True:
@@ -183,7 +175,7 @@ class _Ingest:
 
     def take_texts(self, texts: Iterable[Any], label: str | None) -> None:
         content = xxh3_128()
-        records = python_texts.read_documents(texts, self._reading.text_field, content.update)
+        records = python_texts.read_documents(texts, self._options.text_field, content.update)
         with self._noting_failure():
             self._take_once(python_texts.NAME, _PYTHON, records, content.hexdigest, "texts", label)
         self._commit(last=True)
@@ -215,22 +207,28 @@ class _Ingest:
     def _take_file(self, path: Path, on_progress: Callable[[int], None]) -> None:
         where, signature = ledger_path(path), signature_of(path)
         known, same = self._ledger.paths.known(where, signature)
+        if known and same is known and self._as_asked(known.version):
+            self.summary.unchanged += 1
+            self._versions.add(known.version)
+            return
+        # Otherwise a worker that is slow to commit could put back what the file held before another read it.
+        if not self._claim(path, where):
+            return
+        known, same = self._ledger.paths.known(where, signature)
         if same and self._as_asked(same.version):
-            if same is known:
-                self.summary.unchanged += 1
-                self._versions.add(same.version)
-            else:
-                self._finish(path, where, signature, same.version, known, is_new=False)
+            self._finish(path, where, signature, same.version, known, is_new=False)
             return
         # The name and size are alike on every machine, and spare the others from reading the file to learn its digest.
         if not self._claim(path, f"{signature.partition(':')[0]} {Path(where).name}"):
             return
         if not self._claim(path, digest := digest_of(path)):
             return
+        if known:
+            self._ledger.paths.refuse_namesake(known, path, digest)
         if version := self._held(digest):
             self._finish(path, where, signature, version, known, is_new=False)
             return
-        with open_source(path, self._reading.encoding, self._reading.text_field, on_progress) as source:
+        with open_source(path, self._options.encoding, self._options.text_field, on_progress) as source:
             kind, records = self._read(source)
             version, flushed = self._begin(where, digest, kind)
             with self._giving_up_on_failure(version):
@@ -252,7 +250,7 @@ class _Ingest:
             content.update(data)
             on_progress(len(data))
 
-        with open_source(path, self._reading.encoding, self._reading.text_field, None, on_content) as source:
+        with open_source(path, self._options.encoding, self._options.text_field, None, on_content) as source:
             if not source.stream.peek():
                 raise InputError(f"Nothing came from {path}. Check the command that writes to it.")
             self._take_once(path, *self._read(source), content.hexdigest, "stdin", None)
@@ -267,7 +265,7 @@ class _Ingest:
         label: str | None,
     ) -> None:
         """Load what cannot be read twice. Only at its end is it known whether the corpus had it already."""
-        version = self._ledger.begin(scheme, UNKNOWN_DIGEST, self._options(kind, scheme))
+        version = self._ledger.begin(scheme, UNKNOWN_DIGEST, self._recorded(kind, scheme))
         with self._giving_up_on_failure(version):
             self._load(origin, kind, version, 0, records)
         digest = digest_so_far()
@@ -283,8 +281,8 @@ class _Ingest:
         self._finish(None, where, "", held or version, self._ledger.paths.known(where, "")[0], is_new=not held)
 
     def _read(self, source: Source) -> tuple[str, Records]:
-        known = format_of(source, self._reading.format)
-        return known.name, read_documents(source, known, whole_pages=self._reading.whole_pages)
+        known = format_of(source, self._options.format)
+        return known.name, read_documents(source, known, whole_pages=self._options.whole_pages)
 
     def _held(self, digest: str) -> int | None:
         """The version that has this content, read as this run would read it."""
@@ -295,7 +293,7 @@ class _Ingest:
         """False if this run corrects how the file was read. Text that is valid UTF-8 needs no other encoding."""
         if not (options := self._ledger.options(version)):
             return False
-        now, before = self._reading, orjson.loads(options)
+        now, before = self._options, orjson.loads(options)
         known = READABLE.get(before.get("format"))
         return (
             now.format in (None, before.get("format"))
@@ -306,14 +304,14 @@ class _Ingest:
             and not (known and known.crawl and now.keep_repeats != before["keep_repeats"])
         )
 
-    def _options(self, kind: str, where: str) -> str:
-        return orjson.dumps(asdict(replace(self._reading, format=kind)) | {"name": Path(where).name}).decode()
+    def _recorded(self, kind: str, where: str) -> str:
+        return orjson.dumps(asdict(replace(self._options, format=kind)) | {"name": Path(where).name}).decode()
 
     def _begin(self, where: str, digest: str, kind: str) -> tuple[int, int]:
         """An attempt that read the file in another way, or kept pages that are now repeats, is not resumed."""
-        options = self._options(kind, where)
+        options = self._recorded(kind, where)
         if resumed := self._ledger.resume(digest, options):
-            if self._reading.keep_repeats or not self._ledger.repeats.overtaken(resumed[0]):
+            if self._options.keep_repeats or not self._ledger.repeats.overtaken(resumed[0]):
                 return resumed
             self._ledger.give_up(resumed[0])
         return self._ledger.begin(where, digest, options), 0
@@ -327,11 +325,11 @@ class _Ingest:
             raise
 
     def _load(self, origin: Path | str, kind: str, version: int, flushed: int, records: Records) -> None:
-        if self._reading.language:
-            records = in_language(records, self._reading.language)
+        if self._options.language:
+            records = in_language(records, self._options.language)
         numbered = _numbered(records)
         if kind in READABLE and READABLE[kind].crawl:
-            numbered = self._ledger.repeats.sift(numbered, version, keep=self._reading.keep_repeats)
+            numbered = self._ledger.repeats.sift(numbered, version, keep=self._options.keep_repeats)
         self._writer.write(origin, version, flushed, numbered)
 
     def _finish(
@@ -359,7 +357,7 @@ class _Ingest:
                 )
         for name, count in counts.items():
             setattr(self.summary, name, getattr(self.summary, name) + count)
-        self._ledger.purge()
+        self._ledger.purge(wait=last)
         self._finished, self._loaded, self._last_commit = [], {}, time.monotonic()
 
 

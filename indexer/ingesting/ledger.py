@@ -18,14 +18,15 @@ import zstandard
 
 from indexer.corpus import passage_index
 from indexer.corpus.agreement import KEPT, checked_parts, count_passages
-from indexer.corpus.corpora import Corpus, readers_lock
-from indexer.corpus.crew import Crew, with_another
+from indexer.corpus.corpora import Corpus
+from indexer.corpus.locks import outlast_readers, reading
 from indexer.corpus.pair_filter import PairFilter
 from indexer.errors import StoreError
 from indexer.formats.records import Skipped
+from indexer.ingesting.crew import Crew, with_another
 from indexer.ingesting.file_paths import FileAtPath, FilePaths
 from indexer.ingesting.repeats import Repeats
-from indexer.stores.postgres import Connection, copy_rows, locked, value
+from indexer.stores.postgres import Connection, copy_rows, lock_to_commit, locked, value
 from indexer.stores.search import SearchServer
 from indexer.text.word_arrays import Packed, WordCounts
 
@@ -160,7 +161,7 @@ class Ledger:
                     self._confirm(adopted := write_orphans(self.repeats.orphans(lack)))
                 else:
                     deciding.close()
-            with locked(db, readers_lock(self._corpus.name), shared=True):
+            with reading(db, self._corpus.name):
                 checked_parts(db, self._search, self._corpus, KEPT)
             with db.transaction():
                 change = self._switch(files, prune)
@@ -188,18 +189,21 @@ class Ledger:
         (row,) = self._db.execute(query, [self._corpus.name, list(versions)])
         return dict(zip(names, row, strict=True))
 
-    def purge(self) -> None:
-        """Delete the passages of abandoned parts and retired versions. This worker may have no part open."""
+    def purge(self, *, wait: bool) -> None:
+        """Delete the passages of abandoned parts and retired versions. This worker may have no part open.
+
+        If someone may still be reading them, they are left for a later purge, unless `wait`.
+        """
         db, corpus = self._db, self._corpus
         retired = f"v.corpus_id = %(corpus)s AND v.status = 'retired' AND NOT {with_another('v')}"
         dead = f"""SELECT p.id, p.flushed FROM part p JOIN file_version v ON v.id = p.version_id
                    WHERE {retired} OR (v.corpus_id = %(corpus)s AND NOT p.flushed AND NOT {with_another("p")})"""
+        parts: dict[int, bool] = dict(db.execute(dead, self._ours).fetchall())
+        # Whoever starts to read after this sees the versions as retired.
+        if any(parts.values()) and not outlast_readers(db, corpus.name, wait=wait):
+            return
         with locked(db, f"purge.{corpus.id}"):
-            parts: dict[int, bool] = dict(db.execute(dead, self._ours).fetchall())
             if parts:
-                if any(parts.values()):
-                    with locked(db, readers_lock(corpus.name)):
-                        pass  # whoever starts to read after this sees the versions as retired
                 self._search.delete_matching(corpus.search_index, passage_index.in_parts(list(parts)))
             with db.transaction():
                 query = "DELETE FROM part WHERE id = ANY(%s) AND (flushed OR started_at < now() - %s::interval)"
@@ -246,21 +250,19 @@ class Ledger:
 
     def _record_pairs(self, pairs: PairFilter) -> None:
         # Held to the end of the transaction, so that the next worker merges into what this one wrote.
-        self._db.execute(
-            "SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"literality.pairs.{self._corpus.id}"]
-        )
+        lock_to_commit(self._db, f"pairs.{self._corpus.id}")
         pairs.merge_into(self._db, self._corpus.id)
 
     def _switch(self, files: Sequence[FileAtPath], prune: bool) -> _Change:
         """Give these paths their versions."""
         self.paths.record(files)
-        pruned = self.paths.prune() if prune else 0
+        pruned, lost = (self.paths.prune(), self.paths.interrupted_and_gone()) if prune else (0, [])
         self.paths.rename_versions()
         versions, paths = [file.version for file in files], [file.path for file in files]
         added = self._change_status("loading", "committed", "id = ANY(%(versions)s)", versions=versions)
         overtaken = f"""(path = ANY(%(paths)s) OR digest IN (SELECT digest FROM file_version WHERE id = ANY(%(added)s)))
                         AND NOT {with_another("v")}"""
-        given_up = self._change_status("loading", "retired", overtaken, paths=paths, added=added)
+        given_up = self._change_status("loading", "retired", overtaken, paths=paths + lost, added=added)
         unheld = "NOT EXISTS (SELECT FROM file_path WHERE version_id = v.id)"
         return _Change(pruned, added, self._change_status("committed", "retired", unheld), given_up)
 

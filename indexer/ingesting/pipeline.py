@@ -1,4 +1,4 @@
-"""Sections in, passages on the search server out: cut in worker processes, sent from threads."""
+"""Sections in, passages on the search server out: cut in child processes, sent from threads."""
 
 import os
 from collections import deque
@@ -8,8 +8,8 @@ import loky
 
 from indexer.corpus.corpora import Corpus
 from indexer.corpus.pair_filter import PairFilter
+from indexer.ingesting.child_process import exit_with
 from indexer.ingesting.ledger import Part
-from indexer.ingesting.worker import exit_with
 from indexer.stores.search import SearchServer
 from indexer.text.passages import Section, Tally, prepare
 from indexer.text.word_arrays import WordCounts
@@ -17,15 +17,15 @@ from indexer.text.word_arrays import WordCounts
 _BATCH_CHARACTERS = 1_500_000
 # What a passage's JSON costs beyond its text, so that many tiny documents still make a bounded batch.
 _SECTION_OVERHEAD = 100
-_MAX_WORKERS = 6
+_MOST_PROCESSES = 6
 
 
 class Pipeline:
     def __init__(self, search: SearchServer, corpus: Corpus) -> None:
         self._search, self._corpus = search, corpus
-        self._workers = min(loky.cpu_count(), _MAX_WORKERS)
+        self._width = min(loky.cpu_count(), _MOST_PROCESSES)
         self._processes: loky.ProcessPoolExecutor | None = None
-        self._threads = ThreadPoolExecutor(self._workers + 2)
+        self._threads = ThreadPoolExecutor(self._width + 2)
         self._batch: list[Section] = []
         self._characters = 0
         self._in_flight: deque[Future[dict[int, Tally]]] = deque()
@@ -41,10 +41,10 @@ class Pipeline:
         if self._characters >= _BATCH_CHARACTERS:
             # Less than a batch is done sooner than a process starts.
             self._processes = self._processes or loky.ProcessPoolExecutor(
-                self._workers, initializer=exit_with, initargs=(os.getpid(),)
+                self._width, initializer=exit_with, initargs=(os.getpid(),)
             )
             self._send_batch()
-            self._collect(leave=self._workers + 2)
+            self._collect(leave=self._width + 2)
 
     def drain(self) -> None:
         """Return once the server has taken every section, and each part has its totals."""

@@ -16,9 +16,9 @@ from uuid import UUID
 import zstandard
 from xxhash import xxh3_128_digest
 
-from indexer.corpus.crew import with_another
 from indexer.formats.corpus.fields import chunks_of, count_words
 from indexer.formats.records import Document, Dropped, Skipped
+from indexer.ingesting.crew import with_another
 from indexer.stores.postgres import Connection, copy_rows, locked, value
 
 Numbered = tuple[int, Document | Dropped | Skipped]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from indexer.stores.postgres import WORDS, Connection, listed, value
+from indexer.stores.postgres import WORDS, Connection, value, word_lines
 from indexer.text.phrases import Phrase, unspell
 
 
@@ -19,4 +19,4 @@ def titles_among(db: Connection, kbs: Sequence[str], spellings: Iterable[str]) -
     if not (linked := value(db, ids, [list(kbs)])):
         return []
     query = f"SELECT word FROM {WORDS} WHERE EXISTS (SELECT FROM fact WHERE phrase = word AND kb_id = ANY(%s))"
-    return [unspell(phrase) for (phrase,) in db.execute(query, [listed(set(spellings)), linked]).fetchall()]
+    return [unspell(phrase) for (phrase,) in db.execute(query, [word_lines(set(spellings)), linked]).fetchall()]

@@ -17,9 +17,10 @@ from indexer.formats.records import Sense, Skipped
 from indexer.formats.skips import SkipCounter
 from indexer.lexical import kb_rows
 from indexer.lexical.copying import background_copy, batches
-from indexer.lexical.vectors import Vector, loading, unpack
+from indexer.lexical.locks import loading
+from indexer.lexical.vectors import Vector, unpack
 from indexer.names import checked_name, unknown
-from indexer.stores.postgres import Connection, listed, value
+from indexer.stores.postgres import Connection, value, word_lines
 from indexer.text.inflection import Lexicon, inflect
 from indexer.text.phrases import Phrase, dictionary_form
 
@@ -212,7 +213,7 @@ def candidates_of(
            FROM listed_candidate
            WHERE phrase = ANY(string_to_array(%(titles)s, E'\\n')) AND kb = ANY(%(kbs)s)
            ORDER BY kb, greatest(id, 0), title COLLATE "C", id""",  # senses in their file's order, resources by title
-        {"titles": listed(set().union(*titles.values())), "set": vector_set, "kbs": list(kbs)},
+        {"titles": word_lines(set().union(*titles.values())), "set": vector_set, "kbs": list(kbs)},
         binary=True,
     )
     by_title: dict[str, dict[int, Candidate]] = {}

@@ -10,7 +10,8 @@ from psycopg.rows import dict_row
 
 from indexer.errors import InputError
 from indexer.formats.records import storable
-from indexer.lexical.vectors import VectorSet, folded, loading
+from indexer.lexical.locks import loading
+from indexer.lexical.vectors import VectorSet, folded
 from indexer.progress import say
 from indexer.stores.postgres import Connection
 from indexer.text.phrases import checked_scenario

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,14 +16,13 @@ from indexer.formats.records import Skipped
 from indexer.formats.skips import SkipCounter
 from indexer.formats.vectors import WordVector, read_vectors
 from indexer.lexical.copying import Target, background_copy, batches
+from indexer.lexical.locks import loading
 from indexer.names import checked_name, choose, unknown
 from indexer.progress import say
-from indexer.stores.postgres import WORDS, Connection, listed, locked, require_writing, value
+from indexer.stores.postgres import WORDS, Connection, require_writing, value, word_lines
 from indexer.text.tokens import fold
 
 BUILT_IN = "en_core_web_lg"
-# Loads of KBs and of vectors take turns with each other, and with the builds in sql/views/nearest.sql.
-LOADING_LOCK = "lexical"
 
 _MAX_WORDS_CACHED = 400_000
 # A binary COPY names no types, so a vector goes as the bytes that pgvector reads.
@@ -49,10 +47,6 @@ class VectorsSummary:
     dimensions: int
     skipped_records: int
     skipped_at: list[str]  # the first few, as FILE:LINE
-
-
-def loading(db: Connection) -> AbstractContextManager[None]:
-    return locked(db, LOADING_LOCK, on_wait=lambda: say("Waiting for another load of a KB or of vectors."))
 
 
 def choose_vectors(db: Connection, name: str | None) -> VectorSet | None:
@@ -167,7 +161,9 @@ class VectorCache:
         known = self._sets.setdefault(vector_set, {})
         if missing := [word for word in words if word not in known]:
             query = f"SELECT word, vector_send(vector) FROM {WORDS} JOIN word_vector USING (word) WHERE set_id = %s"
-            rows: dict[str, bytes] = dict(db.execute(query, [listed(missing), vector_set.id], binary=True).fetchall())
+            rows: dict[str, bytes] = dict(
+                db.execute(query, [word_lines(missing), vector_set.id], binary=True).fetchall()
+            )
             fetched = dict.fromkeys(missing, np.zeros(vector_set.dimensions, np.float32))
             if rows:
                 fetched.update(zip(rows, unpack(b"".join(rows.values()), len(rows)), strict=True))

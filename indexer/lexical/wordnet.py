@@ -6,9 +6,9 @@ from pathlib import Path
 
 from indexer.formats.records import Sense
 from indexer.lexical import kb
-from indexer.lexical.vectors import LOADING_LOCK
+from indexer.lexical.locks import loading
 from indexer.progress import say
-from indexer.stores.postgres import WORDS, Connection, copy_rows, listed, locked, require_writing, value
+from indexer.stores.postgres import WORDS, Connection, copy_rows, require_writing, value, word_lines
 from indexer.text.inflection import VERB, Lemma, Lexicon, Word, forms_of
 from indexer.text.tokens import words_of_each
 
@@ -18,7 +18,7 @@ def ensure_wordnet(db: Connection, data_folder: Path) -> None:
     if value(db, installed, [kb.WORDNET]):
         return
     require_writing(db, "WordNet")
-    with locked(db, LOADING_LOCK):
+    with loading(db):
         if not value(db, installed, [kb.WORDNET]):
             with db.transaction():
                 _install(db, data_folder)
@@ -74,7 +74,7 @@ def lexicon_of(db: Connection, words: Iterable[str]) -> Lexicon:
     lexicon: dict[str, list[Lemma]] = {}
     query = f"""SELECT form, lemma, pos, tag_count, array_to_string(forms, '|')
                 FROM {WORDS} JOIN wordnet_form ON form = word JOIN wordnet_lemma USING (lemma, pos)"""
-    for form, lemma, pos, tag_count, forms in db.execute(query, [listed(words)]).fetchall():
+    for form, lemma, pos, tag_count, forms in db.execute(query, [word_lines(words)]).fetchall():
         lexicon.setdefault(form, []).append(Lemma(lemma, pos, tag_count, forms.split("|")))
     return {form: Word(form, lemmas) for form, lemmas in lexicon.items()}
 
@@ -85,7 +85,7 @@ def synonyms_of(db: Connection, words: Iterable[str]) -> dict[str, list[str]]:
                 FROM {WORDS} JOIN wordnet_form ON form = word JOIN wordnet_lemma l USING (lemma, pos),
                      unnest(l.synsets) AS sense JOIN wordnet_synset s ON s.name = sense, unnest(s.lemmas) AS synonym
                 WHERE synonym NOT IN (lemma, form) AND strpos(synonym, ' ') = 0 GROUP BY form"""
-    return dict(db.execute(query, [listed(words)]).fetchall())
+    return dict(db.execute(query, [word_lines(words)]).fetchall())
 
 
 def siblings_of(db: Connection, lemmas: Iterable[str], pos: str) -> dict[str, list[str]]:
@@ -96,7 +96,7 @@ def siblings_of(db: Connection, lemmas: Iterable[str], pos: str) -> dict[str, li
                 JOIN wordnet_synset above ON above.name = ANY(sense.hypernyms)
                 JOIN wordnet_synset beside ON beside.name = ANY(above.hyponyms), unnest(beside.lemmas) AS sibling
                 WHERE sibling <> lemma AND strpos(sibling, ' ') = 0 GROUP BY lemma"""
-    return dict(db.execute(query, [listed(lemmas), pos]).fetchall())
+    return dict(db.execute(query, [word_lines(lemmas), pos]).fetchall())
 
 
 def names(db: Connection, limit: int) -> list[str]:

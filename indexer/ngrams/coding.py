@@ -6,14 +6,15 @@ Each word is a *code*: the number of its written form, above eight bits of marks
 import string
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, pairwise, repeat
+from itertools import pairwise, repeat
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.cooccurrence.tallying import scratch_file
+from indexer.batching import batched
 from indexer.corpus.reader import CorpusReader
+from indexer.tallies.tallying import scratch_file
 from indexer.text.passages import own_text
 from indexer.text.tokens import tokenise
 
@@ -63,7 +64,7 @@ class CodedText:
         seen = np.zeros(min(4 * expected_words + 1, _SENTENCES_REMEMBERED - 1), np.uint64)
         last: Document | None = None
         unmarked = False  # the latest document has had only repeats so far
-        while batch := list(islice(texts, _TEXTS_AT_ONCE)):
+        for batch in batched(texts, _TEXTS_AT_ONCE):
             documents = [last, *(document for document, _ in batch)]
             codes, owners = _coded([text for _, text in batch], numbers)
             serial = np.cumsum([before != after for before, after in pairwise(documents)])

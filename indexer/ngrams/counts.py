@@ -10,9 +10,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.cooccurrence.packing import Integers
-from indexer.cooccurrence.tallying import Counted, tally, totalled
 from indexer.ngrams.coding import MARK_BITS, PARTED, CodedText, Codes
+from indexer.tallies.packing import Integers
+from indexer.tallies.tallying import Counted, tally, totalled
 
 LONGEST = 4
 LEMMAS = 55_000  # so that a key fits in 63 bits

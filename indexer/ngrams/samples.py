@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from indexer.cooccurrence.packing import Integers
 from indexer.ngrams.coding import OPENS_DOCUMENT, OPENS_SENTENCE, CodedText, Codes
 from indexer.ngrams.counts import LONGEST, PLACE_VALUES, Lemmas, runs
+from indexer.tallies.packing import Integers
 
 SIDE = 8  # so an n-gram starts at this column of its window
 WIDTH = 2 * SIDE + LONGEST

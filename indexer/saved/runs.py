@@ -14,7 +14,7 @@ from xxhash import xxh3_128_digest
 from indexer.formats.records import storable
 from indexer.names import checked_name
 from indexer.spool import Spool
-from indexer.stores.postgres import SCHEMA, Connection, Postgres, can_write, copy_rows, value
+from indexer.stores.postgres import Connection, Postgres, can_write, copy_rows, lock_to_commit, value
 from indexer.text.phrases import MAX_CHARACTERS
 
 Row = Mapping[str, Any]
@@ -52,7 +52,7 @@ def save_scores(db: Connection, run: str, results: Iterable[Row]) -> bool:
     renewed = ", ".join(f"{name} = excluded.{name}" for name in ("current", "scored_at", "evidence", *_OUTCOME))
     with db.transaction():
         run_id = _run_id(db, run)
-        _take_turns(db, "scores")
+        lock_to_commit(db, "scores")
         # A look-up for each key, planned afresh. A join, or a plan kept from when the table was small, would read
         # every score for every batch until the table is next analysed.
         db.execute(
@@ -155,7 +155,7 @@ def _saving(
         setup_id = _setup_id(db, setup)
         with db.transaction():
             identity = [_run_id(db, run), setup_id, job["key"]]
-            _take_turns(db, str(job["key"]))
+            lock_to_commit(db, str(job["key"]))
             db.execute("DELETE FROM job WHERE (run_id, setup_id, key) = (%s, %s, %s)", identity, prepare=False)
             job_id = value(
                 db,
@@ -184,10 +184,6 @@ def _key(*parts: Any) -> uuid.UUID:
 def _writable(postgres: Postgres) -> bool:
     with postgres.connection() as db:
         return can_write(db)
-
-
-def _take_turns(db: Connection, name: str) -> None:
-    db.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"{SCHEMA}.{name}"])
 
 
 def _run_id(db: Connection, run: str) -> int:

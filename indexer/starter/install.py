@@ -1,9 +1,9 @@
-"""Fetching packages from conda-forge, and building folders that are whole or absent."""
+"""Fetching packages from conda-forge."""
 
 import hashlib
 import shutil
 import tarfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,33 +19,6 @@ class Package:
     path: str  # within the channel
     sha256: str
     size: int
-
-
-def build_once(target: Path, build: Callable[[Path], None]) -> Path:
-    """The folder `target`, filled by `build` unless an earlier or a concurrent run has done so."""
-    if target.is_dir():
-        return target
-    from filelock import FileLock
-
-    partial = target.with_name(f"{target.name}.partial")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(target.with_name(f"{target.name}.lock"))
-        with lock:
-            if not target.is_dir():
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir(mode=0o755)
-                try:
-                    build(partial)
-                    partial.rename(target)
-                finally:
-                    shutil.rmtree(partial, ignore_errors=True)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot install {target}: {error}. "
-            "Free some disk space, or set LITERALITY_HOME to a folder that you can write to."
-        ) from error
-    return target
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from indexer.atomic import build_once
 from indexer.progress import say
-from indexer.starter.install import Package, build_once, downloaded, extract
+from indexer.starter.install import Package, downloaded, extract
 
 # It holds only data, so this build serves every platform.
 _PACKAGE = Package(

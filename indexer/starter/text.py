@@ -8,8 +8,8 @@ from pathlib import Path
 
 import orjson
 
+from indexer.atomic import build_once
 from indexer.formats.plain_text import unwrap
-from indexer.starter.install import build_once
 from indexer.starter.nltk_data import nltk_corpora
 
 Text = tuple[str, str, Iterable[str]]  # id, title, paragraphs

@@ -8,7 +8,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from indexer.starter.install import Package, build_once, downloaded, extract
+from indexer.atomic import build_once
+from indexer.starter.install import Package, downloaded, extract
 
 NAME = "en_core_web_lg"
 

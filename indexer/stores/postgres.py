@@ -1,5 +1,6 @@
 """Connections to Postgres, to a schema that this version knows."""
 
+import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from psycopg import errors
 from indexer.errors import StoreError
 
 SCHEMA = "literality"
+# A machine that vanishes closes no connection. Each end asks after the other, or its locks would stand for hours.
+KEEPALIVES = {"idle": 30, "interval": 10, "count": 3}
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -78,6 +81,7 @@ class Postgres:
 
 def connect(url: str) -> Connection:
     defaults: dict[str, Any] = {"connect_timeout": 10, "application_name": "literality", "client_encoding": "UTF8"}
+    defaults |= {f"keepalives_{name}": number for name, number in KEEPALIVES.items()}
     try:
         given = psycopg.conninfo.conninfo_to_dict(url)
     except psycopg.ProgrammingError:
@@ -93,9 +97,10 @@ def use_our_schema(db: Connection) -> None:
     """Find our tables, and pgvector in whichever schema the server's owner put it."""
     db.execute(
         """SELECT set_config('search_path', concat_ws(', ', %s::text, extnamespace::regnamespace), false),
-                  set_config('jit', 'off', false)
+                  set_config('jit', 'off', false),
+                  (SELECT count(set_config('tcp_keepalives_' || key, value, false)) FROM json_each_text(%s))
            FROM pg_extension WHERE extname = 'vector'""",
-        [SCHEMA],
+        [SCHEMA, json.dumps(KEEPALIVES)],
     )
 
 
@@ -144,11 +149,11 @@ def value(db: Connection, query: str, parameters: Sequence[Any] | None = None) -
     return row[0] if row else None
 
 
-# A table of the words in a `listed` parameter. One string travels many times faster than an array.
+# A table of the words in a `word_lines` parameter. One string travels many times faster than an array.
 WORDS = "unnest(string_to_array(%s, E'\\n')) AS wanted (word)"
 
 
-def listed(words: Iterable[str]) -> str:
+def word_lines(words: Iterable[str]) -> str:
     return "\n".join(words)
 
 
@@ -172,6 +177,11 @@ def require_writing(db: Connection, missing: str) -> None:
             f"{missing} must be loaded first, and this role can only read. "
             "Ask the stores' owner to run `literality upgrade`."
         )
+
+
+def lock_to_commit(db: Connection, name: str, *, shared: bool = False) -> None:
+    """Hold an advisory lock until this transaction ends."""
+    db.execute(f"SELECT pg_advisory_xact_lock{'_shared' * shared}(hashtextextended(%s, 0))", [f"{SCHEMA}.{name}"])
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What we ask of the search server, limited to what Elasticsearch and OpenSearch share."""
 
 import secrets
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -43,12 +44,14 @@ class SearchServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Elasticsearch | None = None
+        self._opening = threading.Lock()
         self._replicated: dict[str, bool] = {}
 
     @contextmanager
     def client(self) -> Iterator[Elasticsearch]:
         """The client, with its failures put in words."""
-        self._client = client = self._client or open_client(self._settings)
+        with self._opening:
+            self._client = client = self._client or open_client(self._settings)
         try:
             yield client
         except ApiError as error:
@@ -176,18 +179,21 @@ class SearchServer:
             return True
         if index not in self._replicated:
             with suppress(StoreError), self.client() as client:
-                settings = client.indices.get_settings(index=index)[index]["settings"]["index"]
-                self._replicated[index] = int(settings["number_of_replicas"]) > 0
+                answer = client.options(ignore_status=403).indices.get_settings(index=index)
+                # A login that may only search cannot ask, and loses nothing by trying again.
+                forbidden = answer.meta.status == 403
+                self._replicated[index] = forbidden or int(answer[index]["settings"]["index"]["number_of_replicas"]) > 0
         return self._replicated.get(index, False)
 
     def _patiently(self, index: str, attempt: Callable[[], Answer]) -> Answer:
         """Try again while a cluster gets over the loss of a node."""
+        fails_over = self._fails_over(index)  # asked now, since in an outage there may be no answer
         deadline, pauses = None, chain((0.1, 0.5, 1), repeat(2))
         while True:
             try:
                 return attempt()
             except _OutageError as error:
-                if not self._fails_over(index):
+                if not fails_over:
                     raise
                 deadline = deadline or time.monotonic() + FAILOVER_SECONDS
                 if time.monotonic() > deadline:

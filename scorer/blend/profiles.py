@@ -15,9 +15,7 @@ from scorer.blend.encoding import ENCODING, MEANING, Encoders, Records, encoders
 from scorer.blend.sightings import Sighting, sight_phrases, sight_words
 from scorer.encoder.transformer import States
 from scorer.encoder.uses import use_in
-
-# Raise this whenever the same stores would give another profile. Trained models record it too.
-RECIPE = 1
+from scorer.networks.model import RECIPE
 
 USUAL_WINDOWS = 6  # how many are encoded, when there is no scenario
 _USUAL_WORDS_A_SIDE = 8

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from indexer.cooccurrence.matrix import Matrix, Row
-from indexer.cooccurrence.packing import Integers
+from indexer.tallies.packing import Integers
 from scorer.contexts.similarity import Floats
 from scorer.cooccurrence.weightings import WEIGHTINGS, Margins
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from indexer.cooccurrence.matrix import Contexts
-from indexer.cooccurrence.packing import Integers
+from indexer.tallies.packing import Integers
 from scorer.contexts.similarity import Floats
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.cooccurrence.packing import Integers
 from indexer.ngrams.counts import LONGEST, PLACE_VALUES, Lemmas, Ngrams, lemmas_in
+from indexer.tallies.packing import Integers
 from indexer.text.function_words import PREPOSITIONS
 from indexer.text.inflection import UNKNOWN, VERB, may_be_verb
 from scorer.discovering.vocabulary import NUMERALS, ONESELF, OWNER, Vocabulary

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from indexer import Index
+from indexer.atomic import whole_or_absent
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, listed, refuse_to_overwrite, whole_or_absent
+from indexer.formats.files import AnyPath, listed, refuse_to_overwrite
 from indexer.progress import say
 from indexer.text.phrases import parse_phrase, spell
 from scorer.discovering.discover import IDIOM, NAME, saved_discoveries

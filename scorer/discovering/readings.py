@@ -76,10 +76,11 @@ class Judge:
     def _unread(self, phrases: Sequence[Phrase], sentences: int) -> list[tuple[Phrase, Excerpt]]:
         # A smaller sample is the start of a larger one.
         with self._scorer.index.snapshot(self._scorer.corpus) as snapshot:
+            width = min(_WORDS_A_SIDE, snapshot.corpus.window)
             new = [
                 (phrase, window)
-                for phrase, sample in snapshot.samples(phrases, min(_WORDS_A_SIDE, snapshot.corpus.window), sentences)
+                for phrase, sample in snapshot.samples(phrases, width, sentences)
                 for window in islice(sample.windows, len(self.readings.get(phrase, Readings()).sentences), None)
             ]
-            occurrences = in_sentences(snapshot.reader, (window for _, window in new))
+            occurrences = in_sentences(snapshot.reader, (window for _, window in new), width)
             return [(phrase, each.sentence) for (phrase, _), each in zip(new, occurrences, strict=True)]

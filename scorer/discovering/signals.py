@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from indexer.cooccurrence.packing import Integers
 from indexer.ngrams.counts import LONGEST, Lemmas, Ngrams
 from indexer.ngrams.samples import SIDE, Samples
+from indexer.tallies.packing import Integers
 from scorer.discovering.candidates import Candidates, Numbers
 from scorer.discovering.vocabulary import Vocabulary
 from scorer.encoder.topics import Topics, unit

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from indexer.cooccurrence.packing import Integers
 from indexer.ngrams.coding import (
     AFTER_COLON,
     AFTER_HYPHEN,
@@ -14,6 +13,7 @@ from indexer.ngrams.coding import (
 )
 from indexer.ngrams.counts import LEMMAS, LONGEST, PLACE_VALUES, Ngrams
 from indexer.ngrams.samples import SIDE, Samples
+from indexer.tallies.packing import Integers
 from indexer.text.function_words import PREPOSITIONS
 from scorer.discovering.candidates import DETERMINING, Candidates, Flags, Numbers, stretch
 from scorer.discovering.vocabulary import FUNCTION_LEMMAS, NUMERALS, Vocabulary

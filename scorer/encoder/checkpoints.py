@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from indexer.atomic import build_once
 from indexer.errors import StoreError
 from indexer.progress import say
-from indexer.starter.install import build_once
 
 FOLDER_VARIABLE = "LITERALITY_PRETRAINED"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")

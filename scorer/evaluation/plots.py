@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from indexer.atomic import whole_or_absent
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, whole_or_absent
+from indexer.formats.files import AnyPath
 
 if TYPE_CHECKING:
     from scorer.evaluation.report import Evaluation

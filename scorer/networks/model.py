@@ -16,9 +16,10 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from indexer.errors import InputError
 from indexer.snapshot import Snapshot
-from scorer.blend.profiles import RECIPE
 from scorer.encoder.transformer import States
 
+# Raise this whenever the same stores would give `blend` or `skim` other evidence. Profiles and models record it.
+RECIPE = 1
 READINGS = ("literal", "idiomatic", "name")
 MEMBERS = 5
 SHIPPED = "shipped"

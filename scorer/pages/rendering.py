@@ -8,8 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from indexer.atomic import whole_or_absent
 from indexer.errors import InputError
-from indexer.formats.files import AnyPath, whole_or_absent
+from indexer.formats.files import AnyPath
 
 _EXTENSIONS = (".html", ".htm")
 

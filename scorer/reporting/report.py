@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
-from math import expm1
 from typing import Any
 
 import numpy as np
 
 from indexer import Index
-from indexer.corpus.corpora import DEFAULT_WINDOW
 from indexer.derived.perturbations import Frequencies
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
@@ -21,7 +19,7 @@ from indexer.text.phrases import parse_phrase
 from scorer.blend.senses import worth_reading
 from scorer.networks.model import READINGS
 from scorer.pages.rendering import page_file, render
-from scorer.phrase_files import names_a_file
+from scorer.phrase_lists import names_a_file
 from scorer.reporting.senses import Sense, find_senses
 from scorer.reporting.uses import uses_in
 from scorer.studying.findings import Finding
@@ -75,7 +73,7 @@ def report(
         for corpus in dict.fromkeys(finding.scope.corpus for finding in found.findings):
             kbs = options.get("kbs")
             with index.snapshot(corpus, [kbs] if isinstance(kbs, str) else kbs) as snapshot:
-                background[corpus] = _chances_elsewhere(snapshot, nearby)
+                background[corpus] = _chances_elsewhere(snapshot, nearby, uses[0].occurrence.width) if uses else {}
                 frequencies[corpus] = snapshot.frequencies([words])[words]
                 candidates = worth_reading(snapshot.candidates([words])[words])
         senses = find_senses(uses, candidates, background, index.data_folder)
@@ -105,10 +103,10 @@ def page_name(phrase: str) -> str:
     return "-".join(re.findall(r"\w+", re.sub("['’]", "", phrase.lower())))[:60] + ".html"
 
 
-def _chances_elsewhere(snapshot: Snapshot, nearby: Counter[str]) -> dict[str, float]:
+def _chances_elsewhere(snapshot: Snapshot, nearby: Counter[str], width: int) -> dict[str, float]:
     """That a window holds each word, less the sampled windows, which may be much of a small corpus."""
-    counts, share = snapshot.reader.word_counts(nearby), 2 * DEFAULT_WINDOW / snapshot.corpus.words
-    return {word: -expm1(-share * max(counts.get(word, 0) - seen, 0)) for word, seen in nearby.items()}
+    counts, chance = snapshot.reader.word_counts(nearby), snapshot.reader.chance_in_window
+    return {word: chance(max(counts.get(word, 0) - seen, 0), width) for word, seen in nearby.items()}
 
 
 def _perturbations(frequencies: dict[str, Frequencies]) -> dict[str, dict[str, int]]:

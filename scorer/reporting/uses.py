@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.corpus.corpora import DEFAULT_WINDOW
 from indexer.corpus.occurrences import Occurrence
 from indexer.text.locating import Excerpt
 from indexer.text.tokens import words_of
@@ -34,8 +33,9 @@ class Use:
     @property
     def cut(self) -> tuple[bool, bool]:
         """Whether the window cuts off the start of the sentence, and its end."""
-        left, right = (len(words_of(side)) >= DEFAULT_WINDOW for side in (self.occurrence.left, self.occurrence.right))
-        return left, right and self.occurrence.right[-1].isalnum()
+        occurrence = self.occurrence
+        left, right = (len(words_of(side)) >= occurrence.width for side in (occurrence.left, occurrence.right))
+        return left, right and occurrence.right[-1].isalnum()
 
 
 def uses_in(findings: Sequence[Finding]) -> list[Use]:

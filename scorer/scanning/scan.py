@@ -11,20 +11,20 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from indexer import Index
+from indexer.batching import overlapped
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, extension, is_stream, listed, refuse_to_overwrite
-from indexer.formats.reading import Reading
+from indexer.formats.read_options import ReadOptions
 from indexer.formats.running_text import Stretch, file_stretches, text_stretches
 from indexer.formats.table_output import write_table
 from indexer.names import DEFAULT
-from indexer.overlap import overlapped
 from indexer.progress import progress_bar
 from indexer.text.finding import Match
 from indexer.text.locating import Excerpt, Text
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import AnyMethod
 from scorer.pages.rendering import page_file
-from scorer.phrase_files import Phrases, phrase_list
+from scorer.phrase_lists import Phrases, phrase_list
 from scorer.saving import Run
 from scorer.scanning.finds import Find, Scanned
 from scorer.scanning.inventory import Inventory
@@ -52,7 +52,7 @@ def scan(
         raise InputError(f"The file {str(path)[:200]!r} does not exist. To scan a string from Python, use scan_text.")
     path = Path(path)
     refuse_to_overwrite([path], options.get("output"))
-    stretches = file_stretches(path, Reading(format, encoding, text_field), lines=lines)
+    stretches = file_stretches(path, ReadOptions(format, encoding, text_field), lines=lines)
     return _scan(index, stretches, None if is_stream(path) else str(path.resolve()), **options)
 
 

@@ -2,23 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from numbers import Integral
 from typing import Any
 
 from indexer import Index
+from indexer.batching import batched
 from indexer.corpus.conditions import Where, both, spelled
 from indexer.corpus.corpora import DEFAULT_WINDOW, Corpus
 from indexer.corpus.occurrences import Draw, Occurrence, draw
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath, listed, refuse_to_overwrite
-from indexer.formats.phrase_file import write_table
+from indexer.formats.table_output import write_table
 from indexer.names import DEFAULT
 from indexer.progress import progress_bar, say
 from indexer.spool import Spool
 from indexer.text.phrases import Phrase, spell
 from scorer.methods import DEFAULT_METHOD, AnyMethod
-from scorer.phrase_files import Phrases, phrase_list
+from scorer.phrase_lists import Phrases, phrase_list
 from scorer.result import Result
 from scorer.saving import Run
 from scorer.scoring import Scorer
@@ -155,8 +155,7 @@ class _Judge:
         self._example: Result | None = None
 
     def scored(self, phrase: str, occurrences: Iterable[Occurrence], tick: Callable[[int], object]) -> Iterator[Scored]:
-        occurrences = iter(occurrences)
-        while rows := [((o.left, o.match, o.right), o) for o in islice(occurrences, _ROWS_AT_ONCE)]:
+        for rows in batched((((o.left, o.match, o.right), o) for o in occurrences), _ROWS_AT_ONCE):
             if phrase != self._phrase or len(self._known) > _SENTENCES_REMEMBERED:
                 self._phrase, self._known = phrase, {}
             new = {key: occurrence.sentence for key, occurrence in rows if key not in self._known}

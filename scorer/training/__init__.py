@@ -1,1 +1,1 @@
-"""Fitting the supervised methods. Only `network` needs PyTorch."""
+"""Fitting the supervised methods. Only `members` and `lstm_network` need PyTorch."""

@@ -1,12 +1,19 @@
-"""Keeping the servers and this process busy at once."""
+"""Working in batches, with the servers and this process busy at once."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+
+
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Python 3.12 has this in itertools."""
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
 
 
 def overlapped(work: Callable[[Item], Answer], items: Iterable[Item], at_once: int) -> Iterator[Answer]:

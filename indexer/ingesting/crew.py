@@ -14,20 +14,14 @@ from contextlib import contextmanager, suppress
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from indexer.corpus.locks import WORKER_LOCKS, end_silent, forget_dead
 from indexer.errors import StoreError
 from indexer.settings import machine_name
 from indexer.stores.postgres import Connection, connect, use_our_schema, value
 
 BEAT_SECONDS = 5.0
-SILENCE_SECONDS = 60.0
 _POLL_SECONDS = 0.2
 _UNSPACED = 4  # workers
-
-# A worker's session holds the advisory lock (_LOCKS, its id).
-_LOCKS = 0x4C495457
-_SESSION = f"""SELECT pid FROM pg_locks WHERE locktype = 'advisory'
-               AND (classid, objid::bigint, objsubid) = ({_LOCKS}, w.id, 2)
-               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"""
 
 
 def with_another(row: str) -> str:
@@ -44,14 +38,15 @@ class Crew:
         self.me: int = value(
             db,
             f"""INSERT INTO worker (corpus, name) VALUES (%s, %s)
-                RETURNING id, pg_advisory_lock({_LOCKS}, id::integer)""",
+                RETURNING id, pg_advisory_lock({WORKER_LOCKS}, id::integer)""",
             [corpus, f"process {os.getpid()} on {machine_name()}"],
         )
-        self._size = 1 + len(self.others())
+        self._size = 1
+        self.others()
 
     def others(self) -> dict[int, str]:
         """The names of those that live, by id. The claims of the dead are freed."""
-        _forget_dead(self._db)
+        forget_dead(self._db)
         query = "SELECT id, name FROM worker WHERE corpus = %s AND id <> %s ORDER BY id"
         others: dict[int, str] = dict(self._db.execute(query, [self._corpus, self.me]).fetchall())
         self._size = 1 + len(others)
@@ -77,7 +72,7 @@ class Crew:
         query = "SELECT key FROM claim WHERE corpus = %s AND key = ANY(%s)"
         pause = _POLL_SECONDS + len(keys) / 20_000
         while True:
-            _forget_dead(self._db)
+            forget_dead(self._db)
             held = {key for (key,) in self._db.execute(query, [self._corpus, list(keys)], prepare=False)}
             if free := set(keys) - held:
                 return free
@@ -106,19 +101,8 @@ def joined(db: Connection, corpus: str) -> Iterator[Crew]:
         done.set()
         with suppress(psycopg.Error):
             db.execute(
-                f"DELETE FROM worker WHERE id = %s RETURNING pg_advisory_unlock({_LOCKS}, id::integer)", [crew.me]
+                f"DELETE FROM worker WHERE id = %s RETURNING pg_advisory_unlock({WORKER_LOCKS}, id::integer)", [crew.me]
             )
-
-
-def wait_for_workers(db: Connection, corpus: str) -> None:
-    """Return once the corpus has no workers, ending any that is silent."""
-    query = "SELECT 1 FROM worker WHERE corpus = %s"
-    _forget_dead(db)
-    while value(db, query, [corpus]):
-        heard_at = value(db, "SELECT now()")
-        time.sleep(1)
-        _end_silent(db, heard_at)
-        _forget_dead(db)
 
 
 def _beat(address: str, me: int, done: threading.Event) -> None:
@@ -129,16 +113,4 @@ def _beat(address: str, me: int, done: threading.Event) -> None:
             # Silence is measured up to our last beat, so a stall that all shared ends nobody.
             last_beat = value(db, "SELECT seen_at FROM worker WHERE id = %s", [me])
             db.execute("UPDATE worker SET seen_at = now() WHERE id = %s", [me])
-            _end_silent(db, last_beat)
-
-
-def _end_silent(db: Connection, heard_at: object) -> None:
-    query = f"""SELECT pg_terminate_backend(({_SESSION})) FROM worker w
-                WHERE seen_at < %s::timestamptz - make_interval(secs => %s)"""
-    with suppress(psycopg.errors.InsufficientPrivilege):  # another role's worker is waited for
-        db.execute(query, [heard_at, SILENCE_SECONDS])
-
-
-def _forget_dead(db: Connection) -> None:
-    dead = f"SELECT id FROM worker w WHERE NOT EXISTS ({_SESSION}) FOR UPDATE SKIP LOCKED"
-    db.execute(f"DELETE FROM worker WHERE id IN ({dead})")
+            end_silent(db, last_beat)

@@ -1,4 +1,4 @@
-"""Set-up for a worker process. Apart from the pipeline, so that a worker imports no store."""
+"""Set-up for a child process. Apart from the pipeline, so that a child imports no store."""
 
 import os
 import signal

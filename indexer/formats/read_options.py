@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     text_field: str | None = None

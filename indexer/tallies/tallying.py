@@ -10,8 +10,8 @@ from typing import IO
 
 import numpy as np
 
-from indexer.cooccurrence.packing import Integers, pack, unpack
 from indexer.errors import StoreError
+from indexer.tallies.packing import Integers, pack, unpack
 
 Counted = tuple[Integers, Integers]  # rising cells or columns, and the count at each
 
@@ -31,13 +31,13 @@ def scratch_file() -> Iterator[IO[bytes]]:
 def tally(chunks: Iterable[Integers], edges: Integers, most_held: int) -> Iterator[Counted]:
     """The counts of the cells between each edge and the next. There must be a chunk."""
     with scratch_file() as file:
-        spool = _Spool(file)
+        blocks = _Blocks(file)
         for chunk in chunks:
             cells, counts = np.unique(chunk, return_counts=True)
             for block, (start, end) in enumerate(pairwise(cells.searchsorted(edges))):
-                spool.add(block, pack(cells[start:end], counts[start:end]))
+                blocks.add(block, pack(cells[start:end], counts[start:end]))
         for block in range(len(edges) - 1):
-            yield _summed(map(unpack, spool.pieces(block)), most_held)
+            yield _summed(map(unpack, blocks.pieces(block)), most_held)
 
 
 def _summed(pieces: Iterable[Counted], most_held: int) -> Counted:
@@ -62,7 +62,7 @@ def totalled(cells: Integers, counts: Integers) -> Counted:
     return cells[starts], np.add.reduceat(counts, starts)
 
 
-class _Spool:
+class _Blocks:
     """The pieces of many blocks in one file. Each piece tells where its block's previous one lies."""
 
     _LINK = struct.Struct("qq")

@@ -1,0 +1,1 @@
+"""Counting over a whole corpus, in bounded memory."""
