@@ -1,6 +1,7 @@
-"""The names of corpora, KBs, vector sets and runs, and choosing among them."""
+"""The names of corpora, KBs, vector sets, runs and columns, and choosing among them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import chain, count
 
 from indexer.errors import InputError
 
@@ -12,6 +13,11 @@ def checked_name(name: str, kind: str) -> str:
     if not name.strip() or len(name) > _MAX_CHARACTERS or not name.isprintable():
         raise InputError(f"The name of a {kind} needs 1 to {_MAX_CHARACTERS} printable characters.")
     return name
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """For a column: `score`, or else `score_2` and so on."""
+    return next(free for free in chain([name], (f"{name}_{n}" for n in count(2))) if free not in taken)
 
 
 def unknown(name: str, kind: str, names: Sequence[str]) -> InputError:

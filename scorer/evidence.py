@@ -22,8 +22,8 @@ from indexer.text.inflection import Lexicon
 from indexer.text.phrases import Phrase, opens, patterns_of, spell
 from indexer.text.tokens import words_of, words_of_each
 from indexer.text.windows import Window
+from scorer.arithmetic import Floats
 from scorer.contexts.bags import Vocabulary
-from scorer.contexts.similarity import Floats
 from scorer.lemmatising import lemmatised
 from scorer.method import Method
 from scorer.parameters import Parameters

@@ -1,11 +1,12 @@
 """Writing a phrase file out again, with its results."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from indexer.formats.phrase_file import PhraseFile
 from indexer.formats.table_output import write_table
+from indexer.names import free_name
 from indexer.progress import say
 from scorer.result import Result
 
@@ -28,7 +29,8 @@ def write_results(
     path: str | os.PathLike[str], source: PhraseFile, results: Iterable[Result], *, explain: bool
 ) -> list[Result]:
     """The source's rows and columns as they were, then the results. A bad path fails before any scoring."""
-    added = {name: _free_name(name, source.columns) for name in (*_ADDED, *["explanation"] * explain)}
+    taken = {column.casefold() for column in source.columns}
+    added = {name: free_name(name, taken) for name in (*_ADDED, *["explanation"] * explain)}
     written: list[Result] = []
 
     def rows() -> Iterator[dict[str, Any]]:
@@ -40,8 +42,3 @@ def write_results(
     scored = sum(result.score is not None for result in written)
     say(f"Wrote {len(written):,} rows to {path}; {scored:,} have a value in the column {added['score']!r}.")
     return written
-
-
-def _free_name(name: str, taken: Sequence[str]) -> str:
-    names = {column.casefold() for column in taken}
-    return next(free for free in (name, *(f"{name}_{n}" for n in range(2, len(taken) + 3))) if free not in names)

@@ -5,7 +5,7 @@ import pytest
 from browser import browser  # noqa: F401
 
 from literality import InputError, report
-from scorer.encoder.topics import unit
+from scorer.arithmetic import unit
 from scorer.reporting.clustering import cluster
 
 MUSIC = [

@@ -267,7 +267,7 @@ class Ledger:
         return _Change(pruned, added, self._change_status("committed", "retired", unheld), given_up)
 
     def _change_status(self, old: str, new: str, condition: str, **parameters: Any) -> list[int]:
-        query = f"""UPDATE file_version v SET status = %(new)s, changed_at = now(), worker_id = 0
+        query = f"""UPDATE file_version v SET status = %(new)s, worker_id = 0
                     WHERE corpus_id = %(corpus)s AND status = %(old)s AND {condition} RETURNING id"""
         rows = self._db.execute(query, self._ours | parameters | {"old": old, "new": new}, prepare=False)
         return [version for (version,) in rows]

@@ -14,7 +14,7 @@ from psycopg.adapt import Loader
 from psycopg.types.string import TextLoader
 
 from indexer.errors import InputError
-from indexer.names import unknown
+from indexer.names import free_name, unknown
 from indexer.progress import say
 from indexer.stores.postgres import SCHEMA, Connection, shipped, value
 
@@ -132,10 +132,7 @@ def _answer(names: Sequence[str], rows: Iterable[Sequence[Any]], status: str | N
     """Of columns with one name, such as `count`, the later ones become `count_2` and so on."""
     columns: list[str] = []
     for name in names:
-        free, number = name, 1
-        while free in columns or (number > 1 and free in names):
-            free = f"{name}_{(number := number + 1)}"
-        columns.append(free)
+        columns.append(free_name(name, {*names, *columns}) if name in columns else name)
     return Answer(columns, (dict(zip(columns, row, strict=True)) for row in rows), status)
 
 

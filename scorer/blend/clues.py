@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from scorer.arithmetic import unit
 from scorer.blend.encoding import Records
 from scorer.blend.senses import SENSE_CLUES, Senses
-from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
 from scorer.encoder.uses import MARKS
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scorer.arithmetic import unit
 from scorer.encoder.checkpoints import MINILM, ROBERTA
-from scorer.encoder.topics import topics_of, unit
+from scorer.encoder.topics import topics_of
 from scorer.encoder.transformer import Encoded, States, transformer
 from scorer.encoder.uses import MARKS, Use, pooled
 

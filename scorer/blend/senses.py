@@ -10,7 +10,7 @@ import numpy as np
 
 from indexer.lexical.kb import Candidate
 from indexer.text.phrases import Phrase, content_words
-from scorer.encoder.topics import unit
+from scorer.arithmetic import softmax, unit
 from scorer.encoder.transformer import States
 
 # Each is encoded when first met, and a disambiguation page can list hundreds.
@@ -40,8 +40,7 @@ class Senses:
         return Senses([self.candidates[row] for row in rows], self.meanings[rows], self.traits[rows])
 
     def weights(self, use: Any) -> States:
-        odds = np.exp(_SHARPNESS * self._fits(use))
-        return odds / odds.sum()
+        return softmax(_SHARPNESS * self._fits(use))
 
     def clues(self, use: Any, profile: Any) -> list[float]:
         """In the order of SENSE_CLUES. Without a candidate, only their number is known."""

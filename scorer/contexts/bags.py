@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from indexer.snapshot import Snapshot
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 
 Numbers = NDArray[np.int32]
 

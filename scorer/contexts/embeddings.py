@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from indexer.text.phrases import Phrase
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evidence import Batch, Evidence
 
 # A stored vector is 16-bit multiples of this share of its largest element, which moves a score by about 1e-5.

@@ -10,9 +10,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from indexer.text.phrases import Phrase
+from scorer.arithmetic import Floats
 from scorer.contexts.bags import Bags
 from scorer.contexts.embeddings import candidate_embeddings, scenario_embedding, window_embeddings
-from scorer.contexts.similarity import MEASURES, Floats, Rows
+from scorer.contexts.similarity import MEASURES, Rows
 from scorer.evidence import Batch, Evidence
 from scorer.parameters import Parameters
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-Floats = NDArray[np.floating[Any]]
+from scorer.arithmetic import Floats
+
 # A dense array of embeddings, or a sparse one of ranked lists.
 Rows = Any
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from indexer.cooccurrence.matrix import Matrix, Row
 from indexer.tallies.packing import Integers
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats, unit
 from scorer.cooccurrence.weightings import WEIGHTINGS, Margins
 
 # Nearest neighbours are sought among this many of the most frequent lemmas.
@@ -65,9 +65,4 @@ class Space:
     def _weighted(self, row: Row) -> tuple[Integers, Floats]:
         columns, counts = row.counts(self._dimensions)
         weights = self._weigh(counts, columns, self._margins)
-        return columns, unit(weights).astype(np.float32)
-
-
-def unit(vector: Floats) -> Floats:
-    """The same direction at length 1, which changes no cosine and keeps long products from vanishing."""
-    return vector / (np.sqrt(np.square(vector).sum()) or 1)
+        return columns, unit(weights)

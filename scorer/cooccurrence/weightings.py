@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer.cooccurrence.matrix import Contexts
 from indexer.tallies.packing import Integers
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 
 
 @dataclass(frozen=True)

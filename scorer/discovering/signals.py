@@ -10,9 +10,10 @@ from scipy.sparse import csr_array
 from indexer.ngrams.counts import LONGEST, Lemmas, Ngrams
 from indexer.ngrams.samples import SIDE, Samples
 from indexer.tallies.packing import Integers
+from scorer.arithmetic import unit
 from scorer.discovering.candidates import Candidates, Numbers
 from scorer.discovering.vocabulary import Vocabulary
-from scorer.encoder.topics import Topics, unit
+from scorer.encoder.topics import Topics
 
 _SUBSTITUTES = 8
 _SUBSTITUTES_AMONG = 10_000

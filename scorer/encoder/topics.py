@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.text.function_words import STOP_WORDS
+from scorer.arithmetic import unit
 from scorer.encoder.checkpoints import MINILM
 from scorer.encoder.transformer import States, Transformer, transformer
 
@@ -20,12 +21,6 @@ _COMMON_WORDS = 10_000
 # Smooth inverse frequency (Arora et al. 2017) under Zipf's law: the word of this rank weighs one half.
 _HALF_WEIGHT_RANK = 1_000
 _WORDS_CACHED = 50_000
-
-
-def unit(vectors: States) -> States:
-    """Each at length one. Zeros stay zeros."""
-    vectors = vectors.astype(np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-9))
 
 
 class Topics:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scorer.arithmetic import softmax
 from scorer.encoder.checkpoints import Checkpoint, installed
 
 _MOST_TOKENS = 256
@@ -75,8 +76,7 @@ class Transformer:
             own, blank = (np.array([each[n][kept[n]] for n in numbers]) for each in (ids, hidden))
             (top,) = self._states(np.where(blank, self.tokeniser.token_to_id("<mask>") or 0, own), [self._depth], blank)
             logits = self._run("head", states=top[blank][None])[0] @ self.tokens.T + self._bias
-            odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-            of_pieces = odds[np.arange(len(odds)), own[blank]] / odds.sum(axis=1)
+            of_pieces = softmax(logits)[np.arange(len(logits)), own[blank]]
             np.multiply.at(chances, np.repeat(numbers, blank.sum(axis=1)), of_pieces)
         return chances
 

@@ -13,7 +13,7 @@ from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.text.phrases import MAX_CHARACTERS, spell, split_phrases
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 
 FOLDS = 5
 

@@ -10,7 +10,7 @@ import numpy as np
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
 from indexer.progress import say, with_progress
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evaluation import plots, statistics
 from scorer.evaluation.ratings import Mask, Ratings, filled, read_each
 from scorer.evaluation.trivial import TRIVIAL

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evaluation.ratings import Integers, Mask
 
 RESAMPLES = 1000

@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.errors import InputError
 from indexer.formats.files import AnyPath
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evaluation import plots, statistics
 from scorer.evaluation.ratings import Ratings, filled, read_ratings
 from scorer.evidence import Evidence

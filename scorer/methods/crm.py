@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from indexer.derived.perturbations import Perturbation
+from scorer.arithmetic import Floats
 from scorer.contexts.representations import Represent
-from scorer.contexts.similarity import Floats, Rows
+from scorer.contexts.similarity import Rows
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.parameters import Parameters

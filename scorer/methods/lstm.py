@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from indexer.errors import InputError
+from scorer.arithmetic import Floats, sigmoid, softmax, unit
 from scorer.contexts.representations import as_embeddings
-from scorer.contexts.similarity import Floats
 from scorer.evidence import Batch, Evidence, NoEvidenceError
 from scorer.method import Outcome
 from scorer.methods.crm import candidate_weights, localise, window_contexts
@@ -48,7 +48,7 @@ def context_steps(evidence: Evidence, parameters: Parameters) -> Floats:
 
 def normalised(steps: Floats) -> Floats:
     """A mean of many vectors is far shorter than a word's, so each step is scaled to length one."""
-    return steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-12)
+    return unit(steps, float)
 
 
 def probabilities(weights: Weights, steps: Floats) -> Floats:
@@ -57,11 +57,9 @@ def probabilities(weights: Weights, steps: Floats) -> Floats:
     for step in normalised(steps):
         gates = weights["input"] @ step + weights["recurrent"] @ hidden + weights["bias"]
         keep_new, keep_old, new, show = np.split(gates, 4)
-        cell = _sigmoid(keep_old) * cell + _sigmoid(keep_new) * np.tanh(new)
-        hidden = _sigmoid(show) * np.tanh(cell)
-    logits = weights["output"] @ hidden + weights["output_bias"]
-    odds = np.exp(logits - logits.max())
-    return odds / odds.sum()
+        cell = sigmoid(keep_old) * cell + sigmoid(keep_new) * np.tanh(new)
+        hidden = sigmoid(show) * np.tanh(cell)
+    return softmax(weights["output"] @ hidden + weights["output_bias"])
 
 
 def expected_grade(chances: Floats) -> float:
@@ -105,7 +103,3 @@ def _load(batch: Batch) -> _Model:
             )
     with np.load(io.BytesIO(stored.weights), allow_pickle=False) as arrays:
         return _Model(dict(arrays), frozenset(stored.about["phrases"]))
-
-
-def _sigmoid(values: Floats) -> Floats:
-    return (1 + np.tanh(values / 2)) / 2

@@ -12,8 +12,8 @@ import numpy as np
 
 from indexer.text.inflection import VERB
 from indexer.text.phrases import Phrase, spell
-from scorer.contexts.similarity import Floats
-from scorer.cooccurrence.space import Space, unit
+from scorer.arithmetic import Floats, unit
+from scorer.cooccurrence.space import Space
 from scorer.cooccurrence.substitutions import Substitution, Substitutions
 from scorer.evidence import Evidence, NoEvidenceError
 from scorer.method import Outcome
@@ -25,7 +25,8 @@ Distance = tuple[Substitution, str, float, float]
 
 def compose(vectors: Iterable[Floats]) -> Floats:
     """eat ⊙ hat, at length 1."""
-    return reduce(lambda product, vector: unit(product * vector), (each.astype(float) for each in vectors))
+    # Scaling changes no cosine, and keeps long products from vanishing.
+    return reduce(lambda product, vector: unit(product * vector, float), (each.astype(float) for each in vectors))
 
 
 def distances(space: Space, substitution: Substitution) -> Iterator[Distance]:

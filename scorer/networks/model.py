@@ -16,6 +16,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from indexer.errors import InputError
 from indexer.snapshot import Snapshot
+from scorer.arithmetic import sigmoid
 from scorer.encoder.transformer import States
 
 # Raise this whenever the same stores would give `blend` or `skim` other evidence. Profiles and models record it.
@@ -47,7 +48,7 @@ def standardised(clues: States, centre: States, spread: States) -> States:
 
 def chances_of(logits: States) -> States:
     """From "is it literal, if it is no name?" and "is it a name?", the chance of each of READINGS."""
-    literal, name = np.moveaxis((1 + np.tanh(logits / 2)) / 2, -1, 0)
+    literal, name = np.moveaxis(sigmoid(logits), -1, 0)
     return np.stack([(1 - name) * literal, (1 - name) * (1 - literal), name], axis=-1)
 
 

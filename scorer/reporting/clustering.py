@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import cut_tree, linkage
 
-from scorer.encoder.topics import unit
+from scorer.arithmetic import unit
 from scorer.encoder.transformer import States
 
 Members = NDArray[np.intp]

@@ -7,8 +7,8 @@ import numpy as np
 
 from indexer.lexical.kb import Candidate
 from indexer.text.locating import Excerpt
+from scorer.arithmetic import unit
 from scorer.blend.senses import is_figurative
-from scorer.encoder.topics import unit
 from scorer.encoder.transformer import States
 from scorer.reporting.uses import TOPIC, WHOLE, vectors_of
 

@@ -13,7 +13,7 @@ import numpy as np
 from indexer.lexical.kb import Candidate
 from indexer.text.function_words import STOP_WORDS
 from indexer.text.tokens import words_of
-from scorer.encoder.topics import unit
+from scorer.arithmetic import unit
 from scorer.encoder.transformer import States
 from scorer.networks.model import READINGS
 from scorer.reporting.clustering import cluster

@@ -9,8 +9,9 @@ import numpy as np
 from indexer.corpus.occurrences import Occurrence
 from indexer.text.locating import Excerpt
 from indexer.text.tokens import words_of
+from scorer.arithmetic import unit
 from scorer.encoder.checkpoints import MINILM
-from scorer.encoder.topics import topics_of, unit
+from scorer.encoder.topics import topics_of
 from scorer.encoder.transformer import States, tokens_in, transformer
 from scorer.studying.findings import Finding, Scope, Verdict
 

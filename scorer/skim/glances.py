@@ -8,8 +8,9 @@ import numpy as np
 from indexer.text.inflection import UNKNOWN, Lexicon, verbs_among
 from indexer.text.locating import Text
 from indexer.text.phrases import Phrase, content_words
+from scorer.arithmetic import unit
 from scorer.encoder.checkpoints import ROBERTA
-from scorer.encoder.topics import Topics, topics_of, unit
+from scorer.encoder.topics import Topics, topics_of
 from scorer.encoder.transformer import States, transformer
 from scorer.encoder.uses import Use, pooled, use_in
 from scorer.evidence import Batch

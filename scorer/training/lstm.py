@@ -9,7 +9,7 @@ import numpy as np
 
 from indexer.errors import InputError
 from indexer.progress import with_progress
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evaluation import statistics
 from scorer.evaluation.ratings import Ratings
 from scorer.evidence import Evidence

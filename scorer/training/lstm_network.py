@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from scorer.contexts.similarity import Floats
+from scorer.arithmetic import Floats
 from scorer.evaluation.ratings import Integers
 from scorer.methods.lstm import GRADES, Weights, normalised
 

@@ -53,7 +53,6 @@ Table(
     required("digest", Text),
     required("options", Text),
     required("status", Text, server_default="loading"),
-    now("changed_at"),
     counter("boilerplate_words"),
     counter("worker_id"),  # who is loading it, or was
     required("owing", Boolean, server_default="false"),  # some of its repeats are of pages not yet committed
