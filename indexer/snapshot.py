@@ -118,11 +118,13 @@ class Snapshot:
         """A uniform sample of each phrase's different windows."""
         return zip(phrases, self.reader.samples(self.patterns(phrases), width, limit), strict=True)
 
-    def kept_samples(self, phrases: Iterable[Phrase], width: int, limit: int) -> dict[Phrase, KeptSample]:
+    def kept_samples(
+        self, phrases: Iterable[Phrase], width: int, limit: int, *, counted: bool = False
+    ) -> dict[Phrase, KeptSample]:
         """The words of `samples`, for which the search server is asked only once."""
 
         def sample(new: list[Phrase]) -> Iterator[bytes]:
-            return (profiles.pack_sample(sample) for _, sample in self.samples(new, width, limit))
+            return map(profiles.pack_sample, self.reader.samples(self.patterns(new), width, limit, counted=counted))
 
         kept = self.kept(f"sample {width} {limit}", phrases, sample)
         return {phrase: profiles.unpack_sample(data) for phrase, data in kept.items()}

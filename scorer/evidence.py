@@ -108,9 +108,8 @@ class Batch:
         return found
 
     def _count_by_sampling(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
-        """Nearly all perturbations are rare, so one search gives both their windows and their count."""
-        own = set(self.phrases)
-        samples = self._kept_samples((each for each in phrases if each not in own), self.parameters.max_windows)
+        """One search gives both the windows and the count, for little more than the count alone would cost."""
+        samples = self.snapshot.kept_samples(phrases, self.parameters.window, self.parameters.max_windows, counted=True)
         counts = {each: sample.occurrences for each, sample in samples.items() if sample.occurrences is not None}
         return counts | self.snapshot.counts([each for each in phrases if each not in counts])
 

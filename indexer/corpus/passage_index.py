@@ -5,11 +5,12 @@ from itertools import groupby
 
 from indexer.stores.search import Json
 from indexer.text.codes import TERM, term_of
+from indexer.text.pair_keys import UNKEYED, signs_of
 from indexer.text.passages import SEAM, Passage
 from indexer.text.phrases import ANY, MAX_GAP, Pattern
 
 # Each corpus records this. Raise it whenever an older index could not answer the searches below.
-MAPPING_VERSION = 2
+MAPPING_VERSION = 3
 
 SETTINGS: Json = {
     # Nothing counts until the ledger commits it, which follows a flush, a refresh and a count.
@@ -24,6 +25,7 @@ SETTINGS: Json = {
     "analysis": {
         "tokenizer": {
             "terms": {"type": "simple_pattern", "pattern": TERM},
+            "characters": {"type": "ngram", "min_gram": 1, "max_gram": 1},
             "positions": {"type": "whitespace", "max_token_length": 4096},
         },
         "filter": {
@@ -32,6 +34,7 @@ SETTINGS: Json = {
         },
         "analyzer": {
             "coded_words": {"tokenizer": "terms"},
+            "keys": {"tokenizer": "characters"},
             # Reads a pattern written as "make|made|makes * decision|decisions", with each word's term in its place.
             "pattern_of_forms": {"tokenizer": "positions", "filter": ["slots", "forms"]},
         },
@@ -46,6 +49,7 @@ MAPPINGS: Json = {
         "sample": {"type": "long"},
         "place": {"type": "long", "index": False},
         "length": {"type": "short", "index": False},
+        "pairs": {"type": "text", "analyzer": "keys", "index_options": "docs", "norms": False},
         "coded": {
             "type": "text",
             "analyzer": "coded_words",
@@ -65,7 +69,9 @@ _NO_SEAMS = {"range": {"sample": {"gt": SEAM}}}
 _ORDER = ("sample", "place", "part")
 _LAST = 2**62
 _SHORTEST_RANGE = 16
-_MOST_RANGES = 200  # a query may have 1,024 clauses
+# A query may have 1,024 clauses.
+_MOST_RANGES = 200
+_MOST_SIGNS = 64
 # After every seam and before every passage, which spares each search a filter.
 FIRST_PAGE = (0, -1, 0)
 NEWEST_PART: Json = {"size": 0, "track_total_hits": False, "aggs": {"newest": {"max": {"field": "part"}}}}
@@ -99,6 +105,16 @@ def in_parts(parts: Sequence[int]) -> Json:
     return {"bool": {"should": [*ranges, *lists]}}
 
 
+def narrowed(parts: Json, patterns: Sequence[Pattern]) -> Json:
+    """The same filter, less passages whose keys show that they hold none of the patterns."""
+    signs = [found for pattern in patterns if (found := signs_of(pattern))]
+    keys, words = {key for each in signs for key in each.keys}, {word for each in signs for word in each.words}
+    if len(signs) < len(patterns) or len(keys) + len(words) > _MOST_SIGNS:
+        return parts
+    terms = [*({"pairs": key} for key in (UNKEYED, *keys)), *({"coded": term_of(word)} for word in words)]
+    return {"bool": {"filter": [parts, {"bool": {"should": [{"term": term} for term in terms]}}]}}
+
+
 def census(parts: Json) -> Json:
     return {"size": 0, "track_total_hits": True, "query": parts, "aggs": {"checksum": {"sum": {"field": "part"}}}}
 
@@ -125,6 +141,13 @@ def sample_page(patterns: Sequence[Pattern], parts: Json, size: int, after: Sequ
         "sort": _ORDER,
         "search_after": after,
     }
+
+
+def counted_first_page(pattern: Pattern, parts: Json, size: int) -> Json:
+    """The count comes almost free, since the server's work is in finding the passages."""
+    both = sample_page([pattern], parts, size, FIRST_PAGE) | occurrence_count(pattern, parts)
+    # Unless it must count hits, the server works out which passages the sort could skip, and then skips none.
+    return both | {"size": size, "track_total_hits": True}
 
 
 def text_page(parts: Json, size: int, after: Sequence[int], last_part: int, *, as_written: bool = False) -> Json:

@@ -19,6 +19,7 @@ from indexer.progress import progress_bar
 from indexer.stores.postgres import WORDS, Connection, word_lines
 from indexer.stores.search import Json, SearchServer
 from indexer.text.function_words import STOP_WORDS
+from indexer.text.pair_keys import worth_keys
 from indexer.text.passages import Passage, decoded
 from indexer.text.phrases import ANY, Pattern, spell
 from indexer.text.windows import Window, cut_windows
@@ -40,7 +41,7 @@ Patterns = Sequence[Pattern]
 class Sample:
     windows: list[Window]
     complete: bool  # the corpus has no other
-    occurrences: int | None  # known only if one page held them all
+    occurrences: int | None  # None if they have not been counted
 
 
 class CorpusReader:
@@ -65,6 +66,9 @@ class CorpusReader:
         if not self._where:
             return parts
         return {"bool": {"filter": [parts, documents_filter(self._db, self.corpus, self._where)]}}
+
+    def _within(self, patterns: Patterns) -> Json:
+        return passage_index.narrowed(self._parts, patterns) if worth_keys(self.corpus.words) else self._parts
 
     @cached_property
     def words(self) -> int:
@@ -122,11 +126,8 @@ class CorpusReader:
 
     def counts(self, each: Sequence[Patterns]) -> list[int]:
         distinct = list(dict.fromkeys(pattern for patterns in each for pattern in patterns))
-        answers = self._answers(passage_index.occurrence_count(pattern, self._parts) for pattern in distinct)
-        counts = {
-            pattern: round(answer["aggregations"]["occurrences"]["value"])
-            for pattern, answer in zip(distinct, answers, strict=True)
-        }
+        answers = self._answers(passage_index.occurrence_count(one, self._within([one])) for one in distinct)
+        counts = dict(zip(distinct, map(_occurrences, answers), strict=True))
         return [sum(counts[pattern] for pattern in patterns) for patterns in each]
 
     def counts_by_form(self, each: Sequence[Patterns]) -> list[dict[str, int]]:
@@ -145,19 +146,25 @@ class CorpusReader:
             for patterns in each
         ]
 
-    def samples(self, each: Sequence[Patterns], width: int, limit: int) -> Iterator[Sample]:
-        """For each phrase, a uniform sample of at most `limit` different windows."""
+    def samples(self, each: Sequence[Patterns], width: int, limit: int, *, counted: bool = False) -> Iterator[Sample]:
+        """For each phrase, a uniform sample of at most `limit` different windows.
+
+        A rare phrase's count comes with it. So, if `counted`, does that of any phrase with one pattern.
+        """
         self._check(width)
         size = min(limit + 1, _PAGE)
-        first_pages = self._answers(
-            passage_index.sample_page(patterns, self._parts, size, passage_index.FIRST_PAGE)
+        answers = self._answers(
+            passage_index.counted_first_page(patterns[0], self._within(patterns), size)
+            if counted and len(patterns) == 1
+            else passage_index.sample_page(patterns, self._within(patterns), size, passage_index.FIRST_PAGE)
             for patterns in each
             if patterns
         )
         for patterns in each:
-            yield self._sample(patterns, _passages(next(first_pages)) if patterns else [], size, width, limit)
+            yield self._sample(patterns, next(answers), size, width, limit) if patterns else Sample([], True, 0)
 
-    def _sample(self, patterns: Patterns, page: list[Passage], size: int, width: int, limit: int) -> Sample:
+    def _sample(self, patterns: Patterns, first: Json, size: int, width: int, limit: int) -> Sample:
+        page = _passages(first)
         different: dict[str, Window] = {}
         for number in count():
             found = [window for passage in page for window in cut_windows(passage, patterns, width)]
@@ -168,7 +175,8 @@ class CorpusReader:
                 break
             size = min(size, 4 * (limit - len(different)) + 20)
             page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=True))
-        occurrences = len(found) if exhausted and number == 0 else None
+        on_one_page = len(found) if exhausted and number == 0 else None
+        occurrences = _occurrences(first) if "aggregations" in first else on_one_page
         return Sample(list(different.values())[:limit], exhausted and len(different) <= limit, occurrences)
 
     def every_window(self, patterns: Patterns, width: int, page_size: int) -> Iterator[Window]:
@@ -215,7 +223,7 @@ class CorpusReader:
 
         queries = [(patterns, weights(words) if patterns else {}) for patterns, words in wanted]
         answers = self._answers(
-            passage_index.most_like(patterns, self._parts, min(passages, _PAGE), weighted)
+            passage_index.most_like(patterns, self._within(patterns), min(passages, _PAGE), weighted)
             for patterns, weighted in queries
             if weighted
         )
@@ -242,7 +250,7 @@ class CorpusReader:
             )
 
     def _page(self, patterns: Patterns, size: int, after: Sequence[int]) -> list[Passage]:
-        return self._hits(passage_index.sample_page(patterns, self._parts, size, after))
+        return self._hits(passage_index.sample_page(patterns, self._within(patterns), size, after))
 
     def _hits(self, search: Json) -> list[Passage]:
         return _passages(self._search.search(self.corpus.search_index, [search])[0])
@@ -266,6 +274,10 @@ def _requests(searches: Iterable[Json], most: int) -> Iterator[list[Json]]:
 
 def _passages(answer: Json) -> list[Passage]:
     return [hit["_source"] for hit in answer["hits"]["hits"]]
+
+
+def _occurrences(answer: Json) -> int:
+    return round(float(answer["aggregations"]["occurrences"]["value"]))
 
 
 def _settle(pattern: Pattern, position: int) -> list[Pattern]:

@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 import loky
 
@@ -11,6 +12,7 @@ from indexer.corpus.pair_filter import PairFilter
 from indexer.ingesting.child_process import exit_with
 from indexer.ingesting.ledger import Part
 from indexer.stores.search import SearchServer
+from indexer.text.pair_keys import worth_keys
 from indexer.text.passages import Section, Tally, prepare
 from indexer.text.word_arrays import WordCounts
 
@@ -28,6 +30,7 @@ class Pipeline:
         self._threads = ThreadPoolExecutor(self._width + 2)
         self._batch: list[Section] = []
         self._characters = 0
+        self._words = corpus.words  # and those sent since, though not by other workers
         self._in_flight: deque[Future[dict[int, Tally]]] = deque()
         self._parts: dict[int, Part] = {}
         self._counting: Part | None = None
@@ -64,10 +67,8 @@ class Pipeline:
             self._batch, self._characters = [], 0
 
     def _index(self, sections: list[Section]) -> dict[int, Tally]:
-        if self._processes:
-            passages, tallies = self._processes.submit(prepare, sections, self._corpus.window).result()
-        else:
-            passages, tallies = prepare(sections, self._corpus.window)
+        work = partial(prepare, sections, self._corpus.window, worth_keys(self._words))
+        passages, tallies = self._processes.submit(work).result() if self._processes else work()
         self._search.bulk(self._corpus.search_index, passages)
         return dict(tallies)
 
@@ -77,6 +78,7 @@ class Pipeline:
                 self._count_for(self._parts[number])
                 self._parts[number].passages += tally.passages
                 self._counts.add(tally.words)
+                self._words += int(tally.words[1].sum())
                 self.pairs.add(tally.pairs)
 
     def _count_for(self, part: Part | None) -> None:

@@ -42,6 +42,7 @@ SETTINGS = {
 
 # What bin/opensearch and its jvm.options would pass, less the choice of collector.
 JAVA_OPTIONS = (
+    "--add-modules=jdk.incubator.vector",
     "-XX:+UseCompactObjectHeaders",
     "-XX:-OmitStackTraceInFastThrow",
     "--enable-native-access=ALL-UNNAMED",

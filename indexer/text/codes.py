@@ -114,13 +114,13 @@ def _backwards(words: int) -> re.Pattern[str]:
     return re.compile("\n?+" + f".{_BODY}" * words)
 
 
-def _vocabulary() -> str:
+def vocabulary() -> str:
     return Path(__file__).with_name("vocabulary.txt").read_text("ascii")
 
 
 @cache
 def _codes() -> dict[str, str]:
-    return dict(zip(_vocabulary().split(), str(_CODES.data, "utf-16-le"), strict=False))
+    return dict(zip(vocabulary().split(), str(_CODES.data, "utf-16-le"), strict=False))
 
 
 @cache
@@ -129,7 +129,7 @@ def _meanings() -> Any:
     meanings = np.empty(_CODES[-1] + 1, object)
     meanings[:256] = [bytes([point]) for point in range(256)]
     meanings[ord("\n")] = b""
-    words = _vocabulary().replace("\n", " \n").encode().splitlines()
+    words = vocabulary().replace("\n", " \n").encode().splitlines()
     meanings[_CODES[: len(words)]] = np.array(words, object)
     return meanings.tolist()
 
@@ -138,7 +138,7 @@ class _Lookup:
     """Finds the ranks of many words at once."""
 
     def __init__(self) -> None:
-        self._known = known = word_array(_vocabulary())
+        self._known = known = word_array(vocabulary())
         self._sizes = known.ends - known.starts
         self._slots = np.zeros(1 << _SLOT_BITS, np.uint16)
         self._slots[self._slots_of(known)] = np.arange(len(known.starts))

@@ -12,6 +12,7 @@ import orjson
 from xxhash import xxh3_64_intdigest
 
 from indexer.text.codes import Coded, decode, encode
+from indexer.text.pair_keys import UNKEYED, keys_between
 from indexer.text.shapes import shape_of, shaped
 from indexer.text.tokens import Tokens, tokenise
 from indexer.text.word_arrays import Hashes, Offsets, Packed, spread
@@ -36,6 +37,7 @@ class Passage(TypedDict):
     part: int  # the ledger's unit, which decides whether a query sees this passage
     sample: int  # a hash of the words: sorting by it gives a uniform sample
     coded: list[str]  # the indexed words, by sentence, as codes.py writes them
+    pairs: str  # as pair_keys.py makes them
     document: int  # its number in its file
     length: NotRequired[int]  # how many words are its own
     place: NotRequired[int]  # rises through the file, and orders passages with the same words
@@ -96,13 +98,13 @@ def stretches(chunks: Iterable[str]) -> Iterator[tuple[str, int, int]]:
     yield text, start, len(text)
 
 
-def prepare(sections: Sequence[Section], window: int) -> tuple[list[bytes], dict[int, Tally]]:
+def prepare(sections: Sequence[Section], window: int, keyed: bool = False) -> tuple[list[bytes], dict[int, Tally]]:
     """The passages of these sections as JSON, and what each part gains by them."""
     # The last word is no section's. It gives every other a word to end at.
     tokens = tokenise("\n".join([*(section.text for section in sections), "end"]))
     words, placed = tokens.array(), list(_placed(sections, tokens))
     coded = encode(words, tokens.opens_sentence)
-    passages = list(_passages(placed, tokens, coded, window))
+    passages = list(_passages(placed, tokens, coded, window, keyed))
     sizes = Counter(passage["part"] for passage in passages)
     pairs, tallies = words.pair_hashes(), {}
     for part, group in groupby(placed, key=lambda each: each.section.part):
@@ -144,12 +146,14 @@ def _borders(placed: Sequence[_Placed], tokens: Tokens, window: int) -> tuple[li
     return numbers.tolist(), np.column_stack(borders)
 
 
-def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: int) -> Iterator[Passage]:
+def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: int, keyed: bool) -> Iterator[Passage]:
     numbers, borders = _borders(placed, tokens, window)
     shape, in_shape = shape_of(tokens, borders[:, [0, -1]])
     text = coded.text
-    for number, (opening, first, end, run_on, closing), (a, b, c, d, e), written, (start, stop) in zip(
+    keys = keys_between(coded.ranks, tokens.opens_sentence, borders[:, [1, 3]]) if keyed else [UNKEYED] * len(numbers)
+    for number, pairs, (opening, first, end, run_on, closing), (a, b, c, d, e), written, (start, stop) in zip(
         numbers,
+        keys,
         *(each.tolist() for each in (borders, coded.offsets[borders], tokens.starts[borders], in_shape)),
         strict=True,
     ):
@@ -166,6 +170,7 @@ def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: i
             "length": end - first,
             "before": text[a:b].replace("\n", ""),
             "coded": text[b:d].rstrip("\n").split("\n"),
+            "pairs": pairs,
             "after": text[d:e].replace("\n", ""),
             "shape": shape[start:stop],
         }
@@ -173,7 +178,8 @@ def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: i
             yield passage
         else:
             yield passage | {"words": end - first}
-            yield Passage(part=section.part, sample=SEAM, document=section.document, coded=[text[c:d].rstrip("\n")])
+            seam = [text[c:d].rstrip("\n")]
+            yield Passage(part=section.part, sample=SEAM, document=section.document, coded=seam, pairs=pairs)
 
 
 def _distinct(hashes: Hashes) -> Hashes:
