@@ -2,8 +2,8 @@
 
     python benchmarks/billion.py DATA [--words 1e9]
 
-DATA holds corpus/*.jsonl.zst and ratings/{wang2019,venkatapathy2005}.tsv. To the stores of LITERALITY_HOME, this adds
-two corpora and then drops them. A billion words need about 12 GB of disk. Run nothing else meanwhile.
+DATA holds corpus/*.jsonl.zst and ratings/{wang2019,venkatapathy2005,magpie}.tsv. To the stores of LITERALITY_HOME, this
+adds two corpora and then drops them. A billion words need about 15 GB of disk. Run nothing else meanwhile.
 
 The large corpus is editions of the small one. In each, every document's sentences are shuffled and some of its words
 are exchanged, so windows and word pairs are new; and some rare words are respelt, so the vocabulary keeps growing.
@@ -25,6 +25,7 @@ import numpy as np
 import orjson
 import psutil
 import zstandard
+from timing.bench import Bench
 from xopen import xopen
 
 from indexer.stores.search_client import open_client
@@ -38,6 +39,7 @@ HEAPS = 0.6  # the vocabulary of n words grows as n to this power
 EXCHANGED = 0.03  # of all words
 RESPELT_LETTERS = 4
 PHRASE = ("prime", "minister")
+IDIOMS, TURNS = 300, 3
 
 
 class Source:
@@ -171,14 +173,26 @@ def drop_ours(index: Index) -> None:
             index.drop("corpus", corpus)
 
 
-def time_scoring(ratings: Path) -> None:
-    def score(corpus: str, *what: object) -> float:
-        return watched(["score", *what, "--method", "crm", "--corpus", corpus, "--run", "billion", "--json"])
+def time_scoring(bench: Bench) -> None:
+    """The corpora take turns, since the machine's speed drifts."""
 
+    def score(corpus: str, file: Path) -> float:
+        bench.forget([corpus])
+        return watched(["score", "--file", file, "--method", "crm", "--corpus", corpus, "--run", "billion", "--json"])
+
+    bench.settle()
+    bench.client.indices.refresh(index="literality-*")  # as the server does within two minutes
     # Otherwise the small corpus would pay for installing the vectors and warming up the server.
-    score(SMALL, "--file", ratings.with_name("venkatapathy2005.tsv"))
-    small, large = (score(corpus, "--file", ratings) for corpus in (SMALL, LARGE))
-    print(f"crm, first time: {small:.1f} s on the small corpus, {large:.1f} s on the large. Ratio: {large / small:.2f}")
+    score(SMALL, bench.data / "ratings/venkatapathy2005.tsv")
+    idioms = bench.some(list(dict(bench.pairs("magpie")).items()), IDIOMS)
+    for name, pairs in {"compounds": bench.pairs("wang2019"), "idioms": idioms}.items():
+        file = bench.pairs_file(pairs)
+        turns = np.array([[score(corpus, file) for corpus in (SMALL, LARGE)] for _ in range(TURNS)])
+        (small, large), ratios = np.median(turns, axis=0), turns[:, 1] / turns[:, 0]
+        print(
+            f"crm, first time, {len(pairs):,} rows of {name}: {small:.1f} s on the small corpus, {large:.1f} s on the "
+            f"large. Ratio: {large / small:.2f}; by turns, {ratios.round(2).tolist()}"
+        )
 
 
 @click.command(help=__doc__)
@@ -202,7 +216,8 @@ def main(data: Path, words: float, scratch: str | None) -> None:
         for tenth, (rate, peak) in enumerate(zip(rates, large.megabytes, strict=True), 1):
             print(f"  {tenth:5}  {rate:14,.0f}  {rate / usual:21.2f}  {peak:7}")
         print(f"  Whole, against the small run: {large.words / large.seconds.sum() / usual:.2f}")
-        time_scoring(data / "ratings/wang2019.tsv")
+        with tempfile.TemporaryDirectory(dir=scratch) as folder:
+            time_scoring(Bench(index, data, Path(folder), every=1, scale=1))
     finally:
         drop_ours(index)
         with suppress(InputError):

@@ -158,10 +158,10 @@ class Bench:
         if any(each[kind] == name for each in self.index.list(kind)):
             self.index.drop(kind, name)
 
-    def forget(self) -> None:
-        """Make every phrase new to our corpora."""
+    def forget(self, corpora: Sequence[str] = (LARGE, SMALL)) -> None:
+        """Make every phrase new to them."""
         with self.db() as db:
             for table in ("phrase_count", "perturbation_count", "profile"):
-                ours = "SELECT id FROM corpus WHERE name IN (%s, %s)"
-                db.execute(f"DELETE FROM {table} WHERE corpus_id IN ({ours})", [LARGE, SMALL])
+                ours = "SELECT id FROM corpus WHERE name = ANY(%s)"
+                db.execute(f"DELETE FROM {table} WHERE corpus_id IN ({ours})", [list(corpora)])
                 db.execute(f"VACUUM {table}")

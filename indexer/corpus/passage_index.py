@@ -14,7 +14,8 @@ MAPPING_VERSION = 3
 
 SETTINGS: Json = {
     # Nothing counts until the ledger commits it, which follows a flush, a refresh and a count.
-    "refresh_interval": -1,
+    # This one is for merges that end after an ingest, whose old segments would otherwise stay in use, and on disk.
+    "refresh_interval": "2m",
     "translog": {"durability": "async", "flush_threshold_size": "2gb"},
     # Few searches are ever repeated, and the filter that all share is faster as it is than as a cached set.
     "queries": {"cache": {"enabled": False}},
