@@ -12,6 +12,7 @@ import msgpack
 import numpy as np
 import pytest
 
+from indexer.atomic import build_once
 from indexer.errors import StoreError
 from indexer.starter import install, vectors
 from indexer.starter.text import starter_text
@@ -29,7 +30,7 @@ def test_concurrent_runs_build_once_over_what_a_killed_one_left(tmp_path):
         (folder / "whole").touch()
 
     with ThreadPoolExecutor() as pool:
-        list(pool.map(install.build_once, [tmp_path / "x"] * 3, [build] * 3))
+        list(pool.map(build_once, [tmp_path / "x"] * 3, [build] * 3))
     assert len(builds) == 1
     assert [path.name for path in (tmp_path / "x").iterdir()] == ["whole"]
 
@@ -49,7 +50,7 @@ def test_only_a_whole_download_is_installed(tmp_path, monkeypatch):
             with install.downloaded(package, folder) as archive, archive.open("rb") as tar:
                 install.extract(tar, "lib/", ("wanted/",), folder)
 
-        install.build_once(target, build)
+        build_once(target, build)
 
     with pytest.raises(StoreError, match="checksum"):
         fetch(replace(package, sha256="0"))

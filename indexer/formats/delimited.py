@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 Row = tuple[int, list[str]]  # the line it starts on, and its cells
 
-_QUOTED = r' *+"(?P<quoted>(?:[^"]++|"")*+)" *+'
+_QUOTED = r' *+"(?P<quoted>(?>(?:[^"]++|"")*))" *+'
 # With a doubled quote inside, a cell was quoted by a program, whatever the rest of the file is like.
-_SURELY_QUOTED = r' *+"(?P<quoted>(?:[^"\t\n]*+"")++[^"\t\n]*+)" *+'
+_SURELY_QUOTED = r' *+"(?P<quoted>(?>(?:[^"\t\n]*+"")+)[^"\t\n]*+)" *+'
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 

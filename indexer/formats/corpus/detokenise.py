@@ -9,7 +9,7 @@ _CLINGS_LEFT = re.compile(
     r" (?=(?:[.,;:!?%…)\]}”»]+|(?i:n['’]t|['’](?:s|d|m|ll|re|ve))|(?<=[gG]on )na|(?<=[wW]an )na|(?<=[gG]ot )ta) )"
 )
 _CLINGS_RIGHT = re.compile(r" ([(\[{“‘«$£€]|(?i:[cdjlmnst]|qu)['’]) ")
-_QUOTED = re.compile(r""" (["']) ([^"'\n]*+(?:(?<! )'[^"'\n]*+)*+)(?<= )\1(?=[\s.,;:!?)])""")
+_QUOTED = re.compile(r""" (["']) ([^"'\n]*+(?>(?:(?<! )'[^"'\n]*+)*))(?<= )\1(?=[\s.,;:!?)])""")
 _POSSESSIVE = re.compile(r" (?:(?<=s )(?=' )|(?=’ ))")
 
 

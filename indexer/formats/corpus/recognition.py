@@ -23,7 +23,7 @@ from indexer.formats.source import Source, is_binary
 
 Records = Iterator[Document | Dropped | Skipped]
 
-_TRIPLES = r"(#.*\n)*+<\w+:[^\s>]+>[ \t]*<\w+:[^\s>]+>"
+_TRIPLES = r"(?>(#.*\n)*)<\w+:[^\s>]+>[ \t]*<\w+:[^\s>]+>"
 # word2vec's header and a first word, or else two rows of GloVe's.
 _VECTOR = r"\S+( -?\d+(\.\d+)?([eE][-+]?\d+)?){3}"
 _VECTORS = rf"\d+ \d+ *\r?\n{_VECTOR}|({_VECTOR}[ \d.eE+-]{{30,}}+(\r?\n|\Z)){{2}}"

@@ -10,7 +10,7 @@ from indexer.formats.corpus.fields import chunks_of, count_words
 from indexer.formats.records import Document, Dropped, storable
 from indexer.formats.source import Source, is_binary
 
-OPENING = r"(?i:(<\?xml[^>]*>\s*)?(<!--(?s:.*?)-->\s*)*+<(!doctype html|html|head|body)[\s>])"
+OPENING = r"(?i:(<\?xml[^>]*>\s*)?(?>(<!--(?s:.*?)-->\s*)*)<(!doctype html|html|head|body)[\s>])"
 MAX_PAGE_BYTES = 20_000_000
 MAX_TAGS = 500_000
 # Finding the main text takes time in proportion to the square of the depth.

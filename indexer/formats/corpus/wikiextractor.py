@@ -13,7 +13,7 @@ from indexer.formats.files import damaged
 from indexer.formats.records import Document, Skipped, unless_mostly_bad
 from indexer.formats.source import Source
 
-OPENING = r'<doc id=|\{(?:"\w+": ?"(?:[^"\\]|\\.)*+", ?)*?"url": ?"[^"]*\?curid='
+OPENING = r'<doc id=|\{(?:"\w+": ?"(?>(?:[^"\\]++|\\.)*)", ?)*?"url": ?"[^"]*\?curid='
 
 # Its --links and --html options leave these.
 _MARKUP = re.compile(r"</?(?:a|b|i|h[1-6]|[uod]l|li|d[td]|br|ref|nowiki|templatestyles)\b[^<>\n]*>")

@@ -18,12 +18,14 @@ _NAMED = "\ue001"  # the equals sign of a named argument
 _NOT_PROSE = "ref|references|gallery|imagemap|timeline|table|score|graph|mapframe|templatedata|includeonly"
 _FORMULAS = "math|chem|ce|hiero|syntaxhighlight|source|pre"
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_ELEMENT = re.compile(rf"<(({_FORMULAS})|{_NOT_PROSE})\b[^<>]*+(?<!/)>(?:[^<]++|<(?!/?\1\b))*+</\1\s*>", re.IGNORECASE)
+_ELEMENT = re.compile(
+    rf"<(({_FORMULAS})|{_NOT_PROSE})\b[^<>]*+(?<!/)>(?>(?:[^<]++|<(?!/?\1\b))*)</\1\s*>", re.IGNORECASE
+)
 _TAG = re.compile(r"</?(?:(br|p|div|li|blockquote|center|poem|hr|d[dt])|[a-z]\w*)\b[^<>\n]*+>", re.IGNORECASE)
 _TABLE_EDGE = re.compile(r"\n[: \t]*(?:(\{\|)|\|\}(?!\}))")
 _CLOSING_SECTION = re.compile(
     r"\n==\s*(?:See also|References|Notes|Footnotes|Further reading|External links|Bibliography|Sources)\s*==[ \t]*\n"
-    r"(?:[^\n]++|\n(?!==[^=]))*+",
+    r"(?>(?:[^\n]++|\n(?!==[^=]))*)",
     re.IGNORECASE,
 )
 _OWN_PARAGRAPH = re.compile(r"\n(?:[*#:;]+([^\n]*)|=+([^\n]*)=[ \t]*(?=\n)|-{4,})")

@@ -1,6 +1,7 @@
-"""Imports run one way. docs/architecture.md draws it."""
+"""Rules for all the source. Imports run one way, as docs/architecture.md draws it."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -31,7 +32,13 @@ def imported(path):
 
 
 @pytest.mark.parametrize("folder", BARRED)
-def test_imports_run_one_way(folder):
+def test_source_run_one_way(folder):
     paths, barred = list((ROOT / folder).rglob("*.py")), tuple(f"{name}." for name in BARRED[folder])
     assert paths
     assert [(path.name, name) for path in paths for name in imported(path) if f"{name}.".startswith(barred)] == []
+
+
+def test_no_group_repeats_possessively():
+    """Before 3.11.5, Python matches (x)*+ wrongly, and Debian 12 has 3.11.2. (?>(x)*) means the same, and is safe."""
+    paths = [path for folder in ("indexer", "scorer", "literality") for path in (ROOT / folder).rglob("*.py")]
+    assert [path.name for path in paths if re.search(r"\)([*+?]|\{+[\d,]+}+)\+", path.read_text("utf-8"))] == []
