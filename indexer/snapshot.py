@@ -114,19 +114,19 @@ class Snapshot:
     def counts(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
         return dict(zip(phrases, self.reader.counts(self.patterns(phrases)), strict=True))
 
-    def samples(self, phrases: Sequence[Phrase], width: int, limit: int) -> Iterator[tuple[Phrase, Sample]]:
-        """A uniform sample of each phrase's different windows."""
-        return zip(phrases, self.reader.samples(self.patterns(phrases), width, limit), strict=True)
+    def samples(
+        self, phrases: Sequence[Phrase], width: int, limit: int, whole: int | None = None
+    ) -> Iterator[tuple[Phrase, Sample]]:
+        """A uniform sample of each phrase's different windows, as `CorpusReader.samples` has it."""
+        return zip(phrases, self.reader.samples(self.patterns(phrases), width, limit, whole), strict=True)
 
-    def kept_samples(
-        self, phrases: Iterable[Phrase], width: int, limit: int, *, counted: bool = False
-    ) -> dict[Phrase, KeptSample]:
+    def kept_samples(self, phrases: Iterable[Phrase], width: int, limit: int, whole: int) -> dict[Phrase, KeptSample]:
         """The words of `samples`, for which the search server is asked only once."""
 
         def sample(new: list[Phrase]) -> Iterator[bytes]:
-            return map(profiles.pack_sample, self.reader.samples(self.patterns(new), width, limit, counted=counted))
+            return (profiles.pack_sample(sample) for _, sample in self.samples(new, width, limit, whole))
 
-        kept = self.kept(f"sample {width} {limit}", phrases, sample)
+        kept = self.kept(f"sample {width} {limit} {whole}", phrases, sample)
         return {phrase: profiles.unpack_sample(data) for phrase, data in kept.items()}
 
     def windows_like(

@@ -109,27 +109,20 @@ class Batch:
 
     def _count_by_sampling(self, phrases: Sequence[Phrase]) -> dict[Phrase, int]:
         """One search gives both the windows and the count, for little more than the count alone would cost."""
-        samples = self.snapshot.kept_samples(phrases, self.parameters.window, self.parameters.max_windows, counted=True)
-        counts = {each: sample.occurrences for each, sample in samples.items() if sample.occurrences is not None}
-        return counts | self.snapshot.counts([each for each in phrases if each not in counts])
+        own = set(self.phrases)
+        samples = self._kept_samples((each for each in phrases if each in own), self.most_kept)
+        samples |= self._kept_samples((each for each in phrases if each not in own), self.parameters.max_windows)
+        return {each: sample.occurrences for each, sample in samples.items()}
 
     def most_frequent(self, phrase: Phrase) -> list[Perturbation]:
         ranked = self.frequencies[phrase].perturbations[: self.parameters.perturbations]
         return [perturbation for perturbation in ranked if perturbation.frequency]
 
-    def limit(self, phrase: Phrase) -> int:
-        """How many of a phrase's windows are kept, at most."""
-        fewest = self.parameters.max_windows
-        return self.most_kept if fewest < self.frequencies[phrase].occurrences <= self.most_kept else fewest
-
     @_Lazy
     def samples(self) -> Mapping[Phrase, KeptSample]:
         """Of each phrase that occurs."""
-        limits = {phrase: self.limit(phrase) for phrase in self.phrases if self.frequencies[phrase].occurrences}
-        samples: dict[Phrase, KeptSample] = {}
-        for limit in set(limits.values()):
-            samples |= self._kept_samples((phrase for phrase in limits if limits[phrase] == limit), limit)
-        return samples
+        occurring = (phrase for phrase in self.phrases if self.frequencies[phrase].occurrences)
+        return self._kept_samples(occurring, self.most_kept)
 
     def perturbation_samples(self, phrases: Iterable[Phrase]) -> dict[Phrase, list[KeptSample]]:
         """Of the most frequent perturbations of each of these."""
@@ -137,8 +130,8 @@ class Batch:
         samples = self._kept_samples(chain.from_iterable(chosen.values()), self.parameters.max_windows)
         return {phrase: [samples[each] for each in own] for phrase, own in chosen.items()}
 
-    def _kept_samples(self, phrases: Iterable[Phrase], limit: int) -> dict[Phrase, KeptSample]:
-        return self.snapshot.kept_samples(phrases, self.parameters.window, limit)
+    def _kept_samples(self, phrases: Iterable[Phrase], whole: int) -> dict[Phrase, KeptSample]:
+        return self.snapshot.kept_samples(phrases, self.parameters.window, self.parameters.max_windows, whole)
 
     @_Lazy
     def pools(self) -> dict[int, Pool]:
@@ -232,8 +225,10 @@ class Evidence:
 
     def whole_windows(self) -> list[Window]:
         """The pool's windows with their text and documents, which takes a search: only their words are kept."""
-        batch = self._batch
-        ((_, sample),) = batch.snapshot.samples([self.words], batch.parameters.window, batch.limit(self.words))
+        batch, parameters = self._batch, self._batch.parameters
+        ((_, sample),) = batch.snapshot.samples(
+            [self.words], parameters.window, parameters.max_windows, batch.most_kept
+        )
         return sample.windows + self.pool.retrieved
 
     def vectors(self, texts: Iterable[str | Sequence[str]]) -> Floats:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, Generic, TypeVar
 
 from indexer import Index
-from indexer.batching import batched, overlapped
+from indexer.batching import batched, overlapped, seldom_collecting
 from indexer.errors import InputError
 from indexer.formats.phrase_file import read_phrase_file
 from indexer.names import DEFAULT
@@ -119,6 +119,7 @@ class Scorer:
         # While the servers answer one batch, this process works on the other.
         return overlapped(partial(self._answer, work), batched(rows, size), at_once=2)
 
+    @seldom_collecting()
     def _answer(self, work: Callable[[Evidence], Value], pairs: Sequence[tuple[str, str | None]]) -> _Answers[Value]:
         method, parameters = self.method, self.parameters
         values: dict[int, Value | InputError | NoEvidenceError] = {}

@@ -4,6 +4,7 @@ In the `tiny` corpus, "heavy metal" has the windows (1, 0, 0), (0, 1, 0), (0, ½
 perturbations are "dense metal", twice, and "heavy alloy", once.
 """
 
+import gc
 import math
 import statistics
 from collections import Counter
@@ -161,3 +162,9 @@ def test_similarities_agree_with_the_standard_library(pairs):
     assert cosine(csr_array(row[None]), vector) == expected(cos, pairs)
     assert pearson(row[None], vector) == expected(statistics.correlation, pairs)
     assert pearson(csr_array(row[None]), vector) == expected(statistics.correlation, [p for p in pairs if any(p)])
+
+
+def test_scoring_leaves_the_programs_garbage_collector_as_it_was(tiny):
+    before = gc.get_threshold()
+    assert len(list(Scorer(tiny, "crm").score_many(["heavy metal"] * 500))) == 500
+    assert gc.get_threshold() == before

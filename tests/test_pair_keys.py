@@ -55,7 +55,7 @@ def test_a_corpus_that_grows_into_keys_answers_as_one_without(index, monkeypatch
         counts = [each.forms for each in index.count_many(phrases, corpus=corpus)]
         with index.snapshot(corpus) as snapshot:
             patterns = snapshot.patterns([tuple(phrase.split()) for phrase in phrases[:90]])
-            samples = list(snapshot.reader.samples(patterns, 5, 4, counted=True))
+            samples = list(snapshot.reader.samples(patterns, 5, 4, whole=8))
             assert [each.occurrences for each in samples] == [sum(each.values()) for each in counts[:90]]
         like = [line.left for line in index.windows("take time", like="zork bucket", corpus=corpus)]
         return counts, [[window.context for window in each.windows] for each in samples], like

@@ -38,7 +38,6 @@ class PairFilter:
         self._cells = np.zeros((_BLOCKS, _CELLS_A_BLOCK), np.uint64)
 
     def add(self, hashes: Hashes) -> None:
-        """Fastest if they are in order."""
         known, (cells, bits) = self._cells.reshape(-1), _cells_and_bits(hashes)
         # A cell that is named twice takes only one of the writes, so the rest go again. ufunc.at is far slower.
         while (unset := np.flatnonzero(bits & ~known.take(cells))).size:

@@ -146,37 +146,41 @@ class CorpusReader:
             for patterns in each
         ]
 
-    def samples(self, each: Sequence[Patterns], width: int, limit: int, *, counted: bool = False) -> Iterator[Sample]:
+    def samples(self, each: Sequence[Patterns], width: int, limit: int, whole: int | None = None) -> Iterator[Sample]:
         """For each phrase, a uniform sample of at most `limit` different windows.
 
-        A rare phrase's count comes with it. So, if `counted`, does that of any phrase with one pattern.
+        Given `whole`, each is counted too, and one that occurs no more often than that has all its windows.
         """
         self._check(width)
-        size = min(limit + 1, _PAGE)
+        size = _page_size(limit)
         answers = self._answers(
             passage_index.counted_first_page(patterns[0], self._within(patterns), size)
-            if counted and len(patterns) == 1
+            if whole is not None and len(patterns) == 1
             else passage_index.sample_page(patterns, self._within(patterns), size, passage_index.FIRST_PAGE)
             for patterns in each
             if patterns
         )
         for patterns in each:
-            yield self._sample(patterns, next(answers), size, width, limit) if patterns else Sample([], True, 0)
+            yield self._sample(patterns, next(answers), width, limit, whole) if patterns else Sample([], True, 0)
 
-    def _sample(self, patterns: Patterns, first: Json, size: int, width: int, limit: int) -> Sample:
-        page = _passages(first)
+    def _sample(self, patterns: Patterns, first: Json, width: int, limit: int, whole: int | None) -> Sample:
+        page, size = _passages(first), _page_size(limit)
+        found = _windows(page, patterns, width)
+        occurrences = len(found) if len(page) < size else None
+        if whole is not None:
+            if occurrences is None:
+                occurrences = _occurrences(first) if len(patterns) == 1 else self.counts([patterns])[0]
+            limit = max(limit, whole) if occurrences <= whole else limit
         different: dict[str, Window] = {}
         for number in count():
-            found = [window for passage in page for window in cut_windows(passage, patterns, width)]
             for window in found:
                 different.setdefault(window.context, window)
             exhausted = len(page) < size
             if exhausted or len(different) >= limit or number == limit // _PAGE + _MAX_EXTRA_PAGES:
                 break
-            size = min(size, 4 * (limit - len(different)) + 20)
+            size = min(_page_size(limit), 4 * (limit - len(different)) + 20)
             page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=True))
-        on_one_page = len(found) if exhausted and number == 0 else None
-        occurrences = _occurrences(first) if "aggregations" in first else on_one_page
+            found = _windows(page, patterns, width)
         return Sample(list(different.values())[:limit], exhausted and len(different) <= limit, occurrences)
 
     def every_window(self, patterns: Patterns, width: int, page_size: int) -> Iterator[Window]:
@@ -228,8 +232,7 @@ class CorpusReader:
             if weighted
         )
         for patterns, weighted in queries:
-            found = _passages(next(answers)) if weighted else []
-            yield [window for passage in found for window in cut_windows(passage, patterns, width)]
+            yield _windows(_passages(next(answers)), patterns, width) if weighted else []
 
     def documents(self, windows: Iterable[Window]) -> dict[tuple[int, int], tuple[str, str | None, str | None, Json]]:
         """The id, title, URL and fields of each window's document, by (part, document)."""
@@ -274,6 +277,15 @@ def _requests(searches: Iterable[Json], most: int) -> Iterator[list[Json]]:
 
 def _passages(answer: Json) -> list[Passage]:
     return [hit["_source"] for hit in answer["hits"]["hits"]]
+
+
+def _page_size(limit: int) -> int:
+    """One more than is wanted, so that a page with room to spare shows that there are no others."""
+    return min(limit + 1, _PAGE)
+
+
+def _windows(passages: Iterable[Passage], patterns: Patterns, width: int) -> list[Window]:
+    return [window for passage in passages for window in cut_windows(passage, patterns, width)]
 
 
 def _occurrences(answer: Json) -> int:

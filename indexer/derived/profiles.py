@@ -22,7 +22,7 @@ class KeptSample:
 
     size: int
     complete: bool
-    occurrences: int | None
+    occurrences: int
     compressed: bytes
 
     @property

@@ -20,6 +20,8 @@ _BATCH_CHARACTERS = 1_500_000
 # What a passage's JSON costs beyond its text, so that many tiny documents still make a bounded batch.
 _SECTION_OVERHEAD = 100
 _MOST_PROCESSES = 6
+# Otherwise glibc gives each batch's arrays back to the system, and every page of the next batch's is a fault.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(256 << 20)}
 
 
 class Pipeline:
@@ -44,7 +46,7 @@ class Pipeline:
         if self._characters >= _BATCH_CHARACTERS:
             # Less than a batch is done sooner than a process starts.
             self._processes = self._processes or loky.ProcessPoolExecutor(
-                self._width, initializer=exit_with, initargs=(os.getpid(),)
+                self._width, initializer=exit_with, initargs=(os.getpid(),), env=_KEEP_MEMORY
             )
             self._send_batch()
             self._collect(leave=self._width + 2)

@@ -64,7 +64,7 @@ class Section:
 class Tally:
     passages: int
     words: Packed
-    pairs: Hashes  # in order, each once
+    pairs: Hashes
 
 
 def decoded(passage: Passage) -> Passage:
@@ -110,7 +110,7 @@ def prepare(sections: Sequence[Section], window: int, keyed: bool = False) -> tu
     for part, group in groupby(placed, key=lambda each: each.section.part):
         low, first, last, high = np.array([each.words for each in group]).T
         in_sentences = pairs[low[0] : high[-1]][~tokens.opens_sentence[low[0] + 1 : high[-1] + 1]]
-        tallies[part] = Tally(sizes[part], coded.counted(spread(first, last - first)), _distinct(in_sentences))
+        tallies[part] = Tally(sizes[part], coded.counted(spread(first, last - first)), in_sentences)
     return list(map(orjson.dumps, passages)), tallies
 
 
@@ -180,9 +180,3 @@ def _passages(placed: Sequence[_Placed], tokens: Tokens, coded: Coded, window: i
             yield passage | {"words": end - first}
             seam = [text[c:d].rstrip("\n")]
             yield Passage(part=section.part, sample=SEAM, document=section.document, coded=seam, pairs=pairs)
-
-
-def _distinct(hashes: Hashes) -> Hashes:
-    """np.unique would hash them again, which is several times slower than sorting."""
-    hashes = np.sort(hashes)
-    return np.append(hashes[:1], hashes[1:][hashes[1:] != hashes[:-1]])

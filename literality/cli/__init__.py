@@ -1,6 +1,5 @@
 """The command line: a thin mirror of the library."""
 
-import gc
 import io
 import os
 import sys
@@ -8,6 +7,7 @@ from typing import Any
 
 import click
 
+from indexer.batching import seldom_collecting
 from literality import LiteralityError
 from literality.cli import (
     asking,
@@ -49,7 +49,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="literality")
 def main() -> None:
     """How literally is this phrase meant, here? Start with `literality demo`."""
-    # Imports and batches make millions of objects and next to no cycles, so collecting often only costs time.
-    gc.set_threshold(100_000)
+    click.get_current_context().with_resource(seldom_collecting())
     # Our matrix products are small, and BLAS's idle threads would spin on the cores that the encoders need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
