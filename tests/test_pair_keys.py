@@ -16,7 +16,7 @@ from indexer.text.passages import Section, prepare
 from indexer.text.phrases import patterns_of
 
 # Common words, function words, a word that is too rare for keys, and one that the vocabulary lacks.
-WORDS = ["take", "takes", "time", "house", "the", "of", "bucket", "zork"]
+WORDS = ["take", "takes", "time", "house", "the", "of", "pail", "zork"]
 forms = st.none() | st.frozensets(st.sampled_from(WORDS), max_size=3)
 
 
@@ -38,8 +38,8 @@ def test_an_occurrence_shows_a_sign_of_its_pattern(positions):
 def test_the_keys_are_those_of_stored_corpora():
     # To change them, or the function words, raise MAP917243e3895ed1bdG_VERSION.
     words = vocabulary().split()
-    keys = "".join(keys_of(" ".join(words[at : at + 100])) for at in range(0, 5000, 100))
-    assert xxh3_64_hexdigest(keys.encode() + pair_keys._is_function_word().tobytes()) == "917243e3895ed1bd"
+    keys = "".join(keys_of(" ".join(words[at : at + 100])) for at in range(0, 9000, 100))
+    assert xxh3_64_hexdigest(keys.encode() + pair_keys._is_function_word().tobytes()) == "a84bc12535207f11"
 
 
 def test_a_corpus_that_grows_into_keys_answers_as_one_without(index, monkeypatch):
@@ -57,7 +57,7 @@ def test_a_corpus_that_grows_into_keys_answers_as_one_without(index, monkeypatch
             patterns = snapshot.patterns([tuple(phrase.split()) for phrase in phrases[:90]])
             samples = list(snapshot.reader.samples(patterns, 5, 4, whole=8))
             assert [each.occurrences for each in samples] == [sum(each.values()) for each in counts[:90]]
-        like = [line.left for line in index.windows("take time", like="zork bucket", corpus=corpus)]
+        like = [line.left for line in index.windows("take time", like="zork pail", corpus=corpus)]
         return counts, [[window.context for window in each.windows] for each in samples], like
 
     plain = answers("plain")

@@ -179,7 +179,9 @@ class CorpusReader:
             if exhausted or len(different) >= limit or number == limit // _PAGE + _MAX_EXTRA_PAGES:
                 break
             size = min(_page_size(limit), 4 * (limit - len(different)) + 20)
-            page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=True))
+            # Copies of a passage may have other words around them, so a sample of all the windows skips none.
+            skip_copies = occurrences is None or occurrences > limit
+            page = self._page(patterns, size, passage_index.page_after(page[-1], skip_copies=skip_copies))
             found = _windows(page, patterns, width)
         return Sample(list(different.values())[:limit], exhausted and len(different) <= limit, occurrences)
 

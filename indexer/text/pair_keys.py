@@ -22,9 +22,9 @@ from indexer.text.word_arrays import Offsets
 UNKEYED = "*"
 # Below this many words the search server is not the bottleneck, and keys would only cost time and disk.
 _FROM_WORDS = 128_000_000
-_COMMON_WORDS = 4096
+_COMMON_WORDS = 8192
 _FARTHEST = 2  # so one function word may stand between the two
-_BITS = 18
+_BITS = 19
 _FIRST_KEY = 0x40000  # a key is one character
 
 
