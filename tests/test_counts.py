@@ -175,6 +175,13 @@ def test_repeats_come_last_and_are_all_listed(index, write):
     assert len({line.document for line in index.windows("old story", limit=5000)}) == 2500
 
 
+def test_a_phrase_kept_whole_has_the_windows_of_passages_with_the_same_words(index):
+    index.ingest_texts([f"{'Filler ' * 130}word{n}. Red tape again." for n in range(150)])
+    with index.snapshot() as snapshot:
+        ((_, sample),) = snapshot.samples([("red", "tape")], 20, 100, whole=500)
+    assert (len(sample.windows), sample.occurrences, sample.complete) == (150, 150, True)
+
+
 def test_which_corpus_is_read(index, write):
     path = write("text.txt", "Red tape.")
     with pytest.raises(InputError, match="literality ingest"):
